@@ -1,0 +1,3 @@
+from clusterplane.cli.main import main
+
+main()

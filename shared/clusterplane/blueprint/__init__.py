@@ -1,0 +1,1 @@
+"""YAML to an expanded blueprint; every value keeps its position."""

@@ -1,0 +1,1 @@
+"""Commands, records, policy, the state machine and the service around it."""

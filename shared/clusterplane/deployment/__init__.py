@@ -1,0 +1,1 @@
+"""The deployment folder, and running Terraform and Packer in it."""

@@ -1,0 +1,1 @@
+"""A job request and a cluster's shape to a JobSet; the status of a JobSet."""
