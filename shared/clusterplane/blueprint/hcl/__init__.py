@@ -1,0 +1,1 @@
+"""HCL expressions: parsing, evaluation, types and text. Nothing here knows about blueprints."""
