@@ -1,0 +1,200 @@
+"""What the control plane and the builder say to each other, through objects in the artifacts bucket.
+
+A run is one build. The control plane writes its request and may later write a cancel marker. The builder
+claims the run, reports progress, and writes the result last. Nothing here ever holds a secret.
+"""
+
+import hashlib
+from collections import Counter
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from clusterplane.findings import Position
+
+Mode = Literal["plan", "apply", "destroy", "drift"]
+Approval = Literal["destructive", "always", "never"]
+Action = Literal["create", "update", "replace", "delete"]
+Outcome = Literal["succeeded", "needs_approval", "failed", "cancelled"]
+Phase = Literal["preparing", "planning", "applying", "destroying", "building_image", "finished"]
+FailureKind = Literal[
+    "stockout", "quota", "permission", "busy", "expired_token", "in_use", "locked", "timeout", "invalid", "unknown"
+]
+
+# The builder interrupts Terraform at its own time limit; the build must outlast that by this much to save state.
+SHUTDOWN_SECONDS = 15 * 60
+
+
+class RunObjects(NamedTuple):
+    """The names of one run's objects."""
+
+    prefix: str
+
+    @classmethod
+    def of(cls, deployment: str, run: str) -> "RunObjects":
+        return cls(f"runs/{deployment}/{run}")
+
+    @property
+    def request(self) -> str:
+        return f"{self.prefix}/request.json"
+
+    @property
+    def claim(self) -> str:
+        return f"{self.prefix}/claim.json"
+
+    @property
+    def cancel(self) -> str:
+        return f"{self.prefix}/cancel"
+
+    @property
+    def progress(self) -> str:
+        return f"{self.prefix}/progress.json"
+
+    @property
+    def log(self) -> str:
+        return f"{self.prefix}/log.txt"
+
+    @property
+    def result(self) -> str:
+        return f"{self.prefix}/result.json"
+
+
+class Message(BaseModel):
+    """Unknown fields are ignored, so that the two sides can be upgraded one after the other."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Source(Message):
+    """All that it takes to compile one revision again."""
+
+    snapshot: str  # an immutable .tar.gz in the artifacts bucket
+    blueprint: str  # this path and the next are inside the snapshot
+    deployment_file: str | None = None
+    values: dict[str, JsonValue] = {}  # literal overrides of vars
+    state_bucket: str  # for groups that name no backend
+
+
+class RunRequest(Message):
+    format: Literal[1] = 1
+    run: str
+    deployment: str
+    request: str
+    mode: Mode
+    # Only `plan` and `apply` take one. The builder remembers which source last touched each group.
+    source: Source | None = None
+    approval: Approval = "destructive"
+    approved: dict[str, str] = {}  # `Plan.digests` of the plan that was approved
+    keep_data: bool = False  # destroy: leave every bucket that holds an object
+    # Earlier runs whose builds are known to be final and that wrote no result. Only their locks are broken.
+    dead_runs: tuple[str, ...] = ()
+    time_limit_seconds: int = 3 * 3600
+
+
+class Claim(Message):
+    """Written create-only. A second build of the same run finds it and exits without touching anything."""
+
+    format: Literal[1] = 1
+    build: str
+    who: str  # user@host, as Terraform writes it into a lock
+    at: datetime
+
+
+class Change(Message):
+    module: str  # the blueprint's module id
+    address: str
+    action: Action
+    attributes: tuple[str, ...] = ()  # names of what changes, or of what forces a replacement; never values
+
+
+class GroupPlan(Message):
+    group: str
+    changes: tuple[Change, ...] = ()
+    digest: str = ""
+    waits_for: tuple[str, ...] = ()  # earlier groups that must be applied before this one can be planned
+    dropped: bool = False  # the new revision no longer has this group
+
+    @property
+    def destructive(self) -> bool:
+        return any(change.action in ("replace", "delete") for change in self.changes)
+
+
+class Plan(Message):
+    groups: tuple[GroupPlan, ...] = ()
+
+    @property
+    def changes(self) -> list[Change]:
+        return [change for group in self.groups for change in group.changes]
+
+    @property
+    def destructive(self) -> bool:
+        return any(group.destructive for group in self.groups)
+
+    @property
+    def digests(self) -> dict[str, str]:
+        return {group.group: group.digest for group in self.groups if not group.waits_for}
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(sorted(self.digests.items())).encode()).hexdigest()
+
+    def by_module(self) -> dict[str, list[Change]]:
+        modules: dict[str, list[Change]] = {}
+        for change in self.changes:
+            modules.setdefault(change.module, []).append(change)
+        return modules
+
+    def summary(self) -> str:
+        """Such as "2 to create, 1 to replace"."""
+        counts = Counter(change.action for change in self.changes)
+        actions: tuple[Action, ...] = ("create", "update", "replace", "delete")
+        return ", ".join(f"{counts[action]} to {action}" for action in actions if counts[action]) or "no changes"
+
+
+class Progress(Message):
+    """Rewritten every few seconds while the builder lives."""
+
+    format: Literal[1] = 1
+    at: datetime
+    phase: Phase = "preparing"
+    group: str = ""
+    done: int = 0  # resources, in this group
+    total: int = 0
+    active: tuple[str, ...] = ()  # addresses being worked on
+    changed: bool = False  # this run has begun to change the cloud
+
+
+class Failure(Message):
+    kind: FailureKind
+    message: str
+    hint: str = ""
+    group: str = ""
+    module: str = ""
+    address: str = ""
+    position: Position | None = None  # of the module, in the upload
+
+    def __str__(self) -> str:
+        place = f"{self.position.file}:{self.position.line}: " if self.position else ""
+        module = f'module "{self.module}": ' if self.module else ""
+        return f"{place}{module}{self.message} {self.hint}".strip()
+
+
+class Cluster(Message):
+    id: str  # projects/P/locations/L/clusters/C
+    pools: tuple[str, ...] = ()
+
+
+class RunResult(Message):
+    format: Literal[1] = 1
+    outcome: Outcome
+    changed: bool = False  # false: the cloud is as it was before this run
+    plan: Plan = Plan()
+    drift: tuple[Change, ...] = ()  # `update` or `delete`, made outside the blueprint
+    failures: tuple[Failure, ...] = ()  # the first is the one to act on
+    remaining: dict[str, tuple[str, ...]] = {}  # module -> addresses, after an apply or destroy that did not finish
+    kept: tuple[str, ...] = ()  # buckets that `keep_data` left
+    outputs: dict[str, JsonValue] = {}
+    sensitive_outputs: tuple[str, ...] = ()  # names only
+    clusters: tuple[Cluster, ...] = ()
+    files: dict[str, str] = {}  # generated file -> its object in the artifacts bucket
