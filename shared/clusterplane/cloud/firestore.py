@@ -1,0 +1,81 @@
+"""The store on Firestore. Writes carry update-time preconditions, as transactions collapse under contention."""
+
+import os
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from google.api_core import exceptions
+from google.api_core.datetime_helpers import DatetimeWithNanoseconds
+from google.cloud import firestore
+
+from clusterplane.cloud import clients, errors
+from clusterplane.cloud.store import ABSENT, ANY, Conflict, Document, Query, Value, Write
+
+# The client's own retries last minutes, and repeating a commit would make it conflict with itself.
+_CALL: dict[str, Any] = {"retry": None, "timeout": clients.TIMEOUT_SECONDS}
+_LOST_RACE = (exceptions.AlreadyExists, exceptions.FailedPrecondition, exceptions.NotFound, exceptions.Aborted)
+
+
+class FirestoreStore:
+    def __init__(self, project: str, database: str) -> None:
+        # With no credentials the client makes up the ones that Google's emulator expects.
+        credentials = None if "FIRESTORE_EMULATOR_HOST" in os.environ else clients.credentials()
+        self._client = firestore.Client(project=project, database=database, credentials=credentials)
+
+    def get(self, collection: str, id: str) -> Document | None:
+        with errors.translated("Firestore"):
+            snapshot = self._snapshot(collection, id)
+        return _document(snapshot) if snapshot.exists else None
+
+    def commit(self, writes: Sequence[Write]) -> str:
+        batch = self._client.batch()
+        for write in writes:
+            self._add(batch, write)
+        with errors.translated("Firestore"):
+            try:
+                first: Any = batch.commit(**_CALL)[0]
+            except _LOST_RACE as error:
+                raise Conflict(error.message) from error
+        return str(first.update_time.rfc3339()) if first.update_time else ABSENT
+
+    def find(
+        self, query: Query, *equal: Value, limit: int, until: datetime | None = None, after: str | None = None
+    ) -> list[Document]:
+        direction = firestore.Query.DESCENDING if query.descending else firestore.Query.ASCENDING
+        found = self._client.collection(query.collection).order_by(query.order, direction=direction).limit(limit)
+        for name, value in zip(query.equal, equal, strict=True):
+            found = found.where(filter=firestore.FieldFilter(name, "==", value))
+        if until:
+            found = found.where(filter=firestore.FieldFilter(query.order, "<=", until))
+        with errors.translated("Firestore"):
+            if after:
+                last = self._snapshot(query.collection, after)
+                if not last.exists:
+                    return []
+                found = found.start_after(last)
+            return [_document(snapshot) for snapshot in found.stream(**_CALL)]
+
+    def _snapshot(self, collection: str, id: str) -> Any:
+        return self._client.collection(collection).document(id).get(**_CALL)
+
+    def _add(self, batch: firestore.WriteBatch, write: Write) -> None:
+        reference = self._client.collection(write.collection).document(write.id)
+        data = {**write.fields, "body": write.body}
+        if write.body is None:
+            batch.delete(reference, option=self._precondition(write.version))
+        elif write.version == ANY:
+            batch.set(reference, data)
+        elif write.version == ABSENT:
+            batch.create(reference, data)
+        else:
+            batch.update(reference, data, option=self._precondition(write.version))
+
+    def _precondition(self, version: str) -> Any:
+        if version == ANY:
+            return None
+        return self._client.write_option(last_update_time=DatetimeWithNanoseconds.from_rfc3339(version).timestamp_pb())
+
+
+def _document(snapshot: Any) -> Document:
+    return Document(snapshot.id, snapshot.get("body"), snapshot.update_time.rfc3339())

@@ -1,0 +1,105 @@
+"""The store in one SQLite file, which several processes may share."""
+
+import contextlib
+import json
+import sqlite3
+import threading
+import uuid
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from clusterplane.cloud.clients import TIMEOUT_SECONDS
+from clusterplane.cloud.store import ABSENT, ANY, Conflict, Document, Query, Value, Write
+from clusterplane.findings import Unavailable
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS documents (
+    collection TEXT, id TEXT, body TEXT, fields TEXT, version TEXT, PRIMARY KEY (collection, id)
+)"""
+
+
+class SqliteStore:
+    def __init__(self, path: str) -> None:
+        self._lock = threading.Lock()
+        self._indexed: set[str] = set()
+        self._connection = sqlite3.connect(path, timeout=TIMEOUT_SECONDS, check_same_thread=False, isolation_level=None)
+        with self._database() as database:
+            database.execute("PRAGMA journal_mode = WAL")
+            database.execute("PRAGMA synchronous = NORMAL")
+            database.execute(_SCHEMA)
+
+    def get(self, collection: str, id: str) -> Document | None:
+        with self._database() as database:
+            return _read(database, collection, id)
+
+    def commit(self, writes: Sequence[Write]) -> str:
+        version = uuid.uuid4().hex
+        with self._database() as database:
+            database.execute("BEGIN IMMEDIATE")
+            for write in writes:
+                current = _read(database, write.collection, write.id)
+                if write.version not in (ANY, current.version if current else ABSENT):
+                    raise Conflict(f"{write.collection}/{write.id}")
+                _write(database, write, version)
+        return version
+
+    def find(
+        self, query: Query, *equal: Value, limit: int, until: datetime | None = None, after: str | None = None
+    ) -> list[Document]:
+        order = _field(query.order)
+        conditions = ["collection = ?", *(f"{_field(name)} = ?" for name in query.equal)]
+        values = [query.collection, *map(_plain, equal)]
+        if until:
+            conditions.append(f"{order} <= ?")
+            values.append(_plain(until))
+        if after:
+            last = f"SELECT {order}, id FROM documents WHERE collection = ? AND id = ?"
+            conditions.append(f"({order}, id) {'<' if query.descending else '>'} ({last})")
+            values += [query.collection, after]
+        direction = "DESC" if query.descending else "ASC"
+        select = (
+            f"SELECT id, body, version FROM documents WHERE {' AND '.join(conditions)} "
+            f"ORDER BY {order} {direction}, id {direction} LIMIT ?"
+        )
+        with self._database() as database:
+            self._index(database, [*query.equal, query.order])
+            return [Document(*row) for row in database.execute(select, [*values, limit])]
+
+    def _index(self, database: sqlite3.Connection, fields: list[str]) -> None:
+        name = "_".join(fields)
+        if name not in self._indexed:
+            columns = ", ".join(map(_field, fields))
+            database.execute(f"CREATE INDEX IF NOT EXISTS by_{name} ON documents (collection, {columns}, id)")
+            self._indexed.add(name)
+
+    @contextlib.contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock, self._connection:
+                yield self._connection
+        except sqlite3.OperationalError as error:
+            raise Unavailable(f"The store could not be used: {error}") from error
+
+
+def _read(database: sqlite3.Connection, collection: str, id: str) -> Document | None:
+    select = "SELECT id, body, version FROM documents WHERE collection = ? AND id = ?"
+    row = database.execute(select, (collection, id)).fetchone()
+    return Document(*row) if row else None
+
+
+def _write(database: sqlite3.Connection, write: Write, version: str) -> None:
+    if write.body is None:
+        database.execute("DELETE FROM documents WHERE collection = ? AND id = ?", (write.collection, write.id))
+        return
+    fields = json.dumps({name: _plain(value) for name, value in write.fields.items()})
+    row = (write.collection, write.id, write.body, fields, version)
+    database.execute("REPLACE INTO documents VALUES (?, ?, ?, ?, ?)", row)
+
+
+def _field(name: str) -> str:
+    return f"json_extract(fields, '$.{name}')"
+
+
+def _plain(value: Value) -> Value:
+    """Times become text that sorts as they do."""
+    return value.astimezone(UTC).isoformat(timespec="microseconds") if isinstance(value, datetime) else value

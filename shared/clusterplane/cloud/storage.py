@@ -1,0 +1,58 @@
+"""Cloud Storage: whole objects, read by generation and written create-only."""
+
+import functools
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from clusterplane.cloud import clients, errors
+
+
+class Object(NamedTuple):
+    name: str
+    generation: int
+    size: int
+    created: datetime
+
+
+class Storage:
+    def __init__(self, project: str) -> None:
+        self._project = project
+
+    def read(self, bucket: str, name: str, generation: int | None = None) -> bytes | None:
+        """The object's content, or None if it, or that generation of it, does not exist."""
+        from google.api_core.exceptions import NotFound
+
+        with errors.translated("Cloud Storage"):
+            try:
+                return bytes(self._client.bucket(bucket).blob(name, generation=generation).download_as_bytes(**_call()))
+            except NotFound:
+                return None
+
+    def create(self, bucket: str, name: str, content: bytes) -> bool:
+        """Writes the object unless it exists, and says whether it did."""
+        from google.api_core.exceptions import PreconditionFailed
+
+        with errors.translated("Cloud Storage"):
+            try:
+                self._client.bucket(bucket).blob(name).upload_from_string(content, if_generation_match=0, **_call())
+            except PreconditionFailed:
+                return False
+        return True
+
+    def list(self, bucket: str, prefix: str, limit: int) -> list[Object]:
+        """The live objects whose names start with `prefix`, in order of name."""
+        with errors.translated("Cloud Storage"):
+            blobs = self._client.list_blobs(bucket, prefix=prefix, max_results=limit, **_call())
+            return [Object(blob.name, blob.generation, blob.size, blob.time_created) for blob in blobs]
+
+    @functools.cached_property
+    def _client(self) -> Any:
+        from google.cloud.storage import Client
+
+        return Client(project=self._project, credentials=clients.credentials())
+
+
+def _call() -> dict[str, Any]:
+    from google.cloud.storage.retry import DEFAULT_RETRY
+
+    return {"timeout": clients.TIMEOUT_SECONDS, "retry": DEFAULT_RETRY.with_timeout(clients.TIMEOUT_SECONDS)}

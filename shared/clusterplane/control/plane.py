@@ -1,0 +1,59 @@
+"""Everything outside the process that the control plane touches, gathered so that tests can replace any of it."""
+
+import functools
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
+
+from clusterplane.cloud.build import Builds
+from clusterplane.cloud.pubsub import Publisher
+from clusterplane.cloud.storage import Storage
+from clusterplane.cloud.store import Store
+from clusterplane.control.settings import Settings
+
+if TYPE_CHECKING:
+    from clusterplane.control.policy import Policy
+
+
+class Clock:
+    def now(self) -> datetime:
+        return datetime.now(UTC)
+
+    def sleep(self, duration: timedelta) -> None:
+        time.sleep(max(0.0, duration.total_seconds()))
+
+
+@dataclass
+class Plane:
+    settings: Settings
+    store: Store
+    storage: Storage
+    publisher: Publisher
+    builds: Builds
+    clock: Clock
+
+    @classmethod
+    def connect(cls, settings: Settings) -> "Plane":
+        """Google's other clients are imported and made on first use."""
+        project = settings.project
+        return cls(
+            settings, _open_store(settings), Storage(project), Publisher(project), Builds(settings.builds), Clock()
+        )
+
+    @functools.cached_property
+    def policy(self) -> "Policy":
+        from clusterplane.control.policy import load_policy
+
+        return load_policy(self.settings.policy)
+
+
+def _open_store(settings: Settings) -> Store:
+    kind, _, location = settings.store.partition(":")
+    if kind == "sqlite":
+        from clusterplane.cloud.sqlite import SqliteStore
+
+        return SqliteStore(location)
+    from clusterplane.cloud.firestore import FirestoreStore
+
+    return FirestoreStore(settings.project, location)
