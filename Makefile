@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# Two workers suit a laptop: each runs a sandbox, which is itself many processes.
+PYTEST := $(BIN)/pytest -n 2 --dist loadfile
+
+.PHONY: demo test test-quick test-exhaustive lint bench clean
+
+demo: $(VENV)/.sandbox
+	$(BIN)/python -m clusterplane_sandbox.demo
+
+test: $(VENV)/.dev
+	$(PYTEST)
+
+test-quick: $(VENV)/.dev
+	$(PYTEST) -m 'not slow and not exhaustive'
+
+test-exhaustive: $(VENV)/.dev
+	$(PYTEST) -m exhaustive
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	CHECKPOINT_DISABLE=1 "$$($(BIN)/python -m clusterplane_sandbox.tools | tail -n 1)/terraform" fmt -check -recursive -diff blueprints infra tests
+
+bench: $(VENV)/.dev
+	$(BIN)/python -m bench
+
+clean:
+	rm -rf $(VENV) dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.sandbox $(VENV)/.dev: $(VENV)/.%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@

@@ -1,0 +1,74 @@
+"""The command lines of the four real programs behind a cluster."""
+
+from pathlib import Path
+
+from clusterplane_sandbox.kubernetes.folder import Settings
+from clusterplane_sandbox.kubernetes.pki import Pki
+
+# Those that need a kubelet or a cloud are left out.
+CONTROLLERS = (
+    "clusterrole-aggregation,cronjob,daemonset,deployment,garbagecollector,job,namespace,persistentvolume-binder,"
+    "podgc,pv-protection,pvc-protection,replicaset,resourcequota,serviceaccount,statefulset,ttl-after-finished"
+)
+
+
+def etcd(folder: Path, settings: Settings) -> list[str]:
+    clients, peers = (f"http://127.0.0.1:{settings.ports[use]}" for use in ("etcd", "peer"))
+    return [
+        "etcd",
+        f"--data-dir={folder / 'etcd'}",
+        f"--listen-client-urls={clients}",
+        f"--advertise-client-urls={clients}",
+        f"--listen-peer-urls={peers}",
+        f"--initial-advertise-peer-urls={peers}",
+        f"--initial-cluster=default={peers}",
+    ]
+
+
+def api_server(folder: Path, settings: Settings) -> list[str]:
+    pki = Pki(Path(settings.pki))
+    return [
+        "kube-apiserver",
+        f"--etcd-servers=http://127.0.0.1:{settings.ports['etcd']}",
+        "--bind-address=127.0.0.1",
+        "--advertise-address=127.0.0.1",
+        f"--secure-port={settings.ports['api']}",
+        "--endpoint-reconciler-type=none",
+        f"--tls-cert-file={pki.certificate}",
+        f"--tls-private-key-file={pki.key}",
+        f"--token-auth-file={folder / 'tokens.csv'}",
+        "--authorization-mode=RBAC",
+        f"--service-account-key-file={pki.key}",
+        f"--service-account-signing-key-file={pki.key}",
+        "--service-account-issuer=https://kubernetes.default.svc",
+        "--service-cluster-ip-range=10.96.0.0/16",
+        "--allow-privileged",
+        "--enable-admission-plugins=ExtendedResourceToleration",
+        "--disable-admission-plugins=TaintNodesByCondition",
+        "--kubelet-preferred-address-types=InternalIP",
+        "--enable-priority-and-fairness=false",
+    ]
+
+
+def scheduler(folder: Path) -> list[str]:
+    return ["kube-scheduler", *_client_flags(folder)]
+
+
+def controller_manager(folder: Path) -> list[str]:
+    return [
+        "kube-controller-manager",
+        *_client_flags(folder),
+        f"--controllers={CONTROLLERS}",
+        f"--flex-volume-plugin-dir={folder / 'volume-plugins'}",
+        "--pvclaimbinder-sync-period=2s",
+    ]
+
+
+def _client_flags(folder: Path) -> list[str]:
+    return [
+        f"--kubeconfig={folder / 'kubeconfig.json'}",
+        "--secure-port=0",
+        "--leader-elect=false",
+        "--kube-api-qps=200",
+        "--kube-api-burst=400",
+    ]
