@@ -48,3 +48,19 @@ def session() -> "AuthorizedSession":
     from google.auth.transport.requests import AuthorizedSession
 
     return AuthorizedSession(credentials())
+
+
+def identity_token(audience: str) -> str:
+    """What a function's IAM check asks for: CLUSTERPLANE_ID_TOKEN, or else an ID token of the credentials."""
+    import google.oauth2.credentials
+    import google.oauth2.id_token
+    from google.auth.transport.requests import Request
+
+    if given := os.environ.get("CLUSTERPLANE_ID_TOKEN"):
+        return given
+    current = credentials()
+    if isinstance(current, google.oauth2.credentials.Credentials):
+        # A person's ID token arrives with the access token, and Cloud Run accepts its audience.
+        token = access_token()
+        return str(current.id_token or token)
+    return str(google.oauth2.id_token.fetch_id_token(Request(), audience))

@@ -105,7 +105,7 @@ async def _reserve(api: Api, workload: Json, blocked: set[str]) -> None:
 
 async def _make_room(api: Api, queue: Json, workload: Json, blocked: set[str]) -> list[Json]:
     """Assign flavors, evicting as few workloads of lower priority as it takes where the queue allows that."""
-    holders = sorted(quota.holders(api, queue)[::-1], key=lambda each: each["spec"]["priority"])
+    holders = sorted(quota.holders(api, queue), key=lambda each: -each["spec"]["priority"])[::-1]
     preempts = queue["spec"].get("preemption", {}).get("withinClusterQueue", "Never") != "Never"
     lower = sum(preempts and each["spec"]["priority"] < workload["spec"]["priority"] for each in holders)
     refusals = []
