@@ -1,9 +1,13 @@
 """What a cluster can offer a job. It is read from a live cluster, or derived from a blueprint before one exists."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 Manifest = dict[str, Any]
+# Every object of a kind in the cluster, or None if that cannot be known. Called only for the kinds that a job needs.
+Finder = Callable[[str], list[Manifest] | None]
+
+QUEUE_KINDS = ("LocalQueue", "ClusterQueue", "ResourceFlavor", "Topology", "AdmissionCheck")
 
 
 class Taint(NamedTuple):
@@ -24,7 +28,7 @@ class Pool(NamedTuple):
     name: str
     machine_type: str
     max_nodes: int | None  # over all its zones; None when not known
-    tpu_topology: str = ""
+    tpu_topology: str | None = ""  # empty on single-host pools; None when not known
     attached_gpus: tuple[str, int] | None = None  # label and count, for machine types such as N1 that do not fix them
     labels: Mapping[str, str] = {}
     taints: Sequence[Taint] = ()
@@ -41,15 +45,19 @@ class Pool(NamedTuple):
 class ClusterShape(NamedTuple):
     name: str
     pools: Sequence[Pool]
-    # LocalQueue, ClusterQueue, ResourceFlavor, Topology, AdmissionCheck, PriorityClass, Network, GKENetworkParamSet
-    # and DaemonSet objects; other kinds are ignored.
-    objects: Sequence[Manifest] = ()
-    objects_known: bool = True  # False when some could not be read, so that a missing one proves nothing
+    find: Finder
     autoprovisioning: Mapping[str, int] | None = None  # the maximum of each resource type, when it is on
     gcsfuse: bool = False
 
     def named(self, kind: str) -> dict[str, Manifest]:
-        return {each["metadata"]["name"]: each for each in self.of_kind(kind)}
+        return {each["metadata"]["name"]: each for each in self.find(kind) or ()}
 
-    def of_kind(self, kind: str) -> list[Manifest]:
-        return [each for each in self.objects if each.get("kind") == kind]
+
+def among(manifests: Sequence[Manifest], *, complete: bool = True) -> Finder:
+    """Finds objects among those that a blueprint applies. Only of Kueue's kinds can it say that there are none."""
+
+    def find(kind: str) -> list[Manifest] | None:
+        found = [each for each in manifests if each.get("kind") == kind and "name" in (each.get("metadata") or {})]
+        return found if complete and kind in QUEUE_KINDS else found or None
+
+    return find
