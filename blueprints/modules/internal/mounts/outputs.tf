@@ -1,0 +1,9 @@
+output "runners" {
+  description = "Runners that install each client and mount each file system."
+  value = [for runner in local.runners : tomap({
+    type        = runner.type
+    destination = runner.destination
+    args        = lookup(runner, "args", "")
+    content     = contains(keys(runner), "content") ? runner.content : file(runner.source)
+  })]
+}
