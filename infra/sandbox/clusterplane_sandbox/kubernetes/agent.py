@@ -105,7 +105,9 @@ class Agent:
         real = Path(self._settings.crds) if self._settings.crds else None
         url = f"https://127.0.0.1:{self._settings.ports['agent']}/review"
         wanted = [("MutatingWebhookConfiguration", webhook.configuration(url, self._pki.authority.read_bytes()))]
-        wanted += [("CustomResourceDefinition", crd) for crd in crds.of_group("networking.gke.io", real)]
+        wanted += [
+            ("CustomResourceDefinition", crd) for group in crds.BUILT_INTO_GKE for crd in crds.of_group(group, real)
+        ]
         wanted += [
             ("StorageClass", {"metadata": {"name": name}, "provisioner": provisioner})
             for provisioner, names in STORAGE_CLASSES.items()

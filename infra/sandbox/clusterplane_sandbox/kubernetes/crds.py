@@ -10,6 +10,7 @@ from clusterplane_sandbox.kubernetes.folder import Json
 # Group -> its version, namespaced kinds and cluster-wide kinds.
 GROUPS = {
     "networking.gke.io": ("v1", [], ["Network", "GKENetworkParamSet"]),
+    "monitoring.googleapis.com": ("v1", ["PodMonitoring"], ["ClusterPodMonitoring"]),
     "jobset.x-k8s.io": ("v1alpha2", ["JobSet"], []),
     "kueue.x-k8s.io": (
         "v1beta2",
@@ -23,9 +24,13 @@ GROUPS = {
             "WorkloadPriorityClass",
         ],
     ),
+    "nvidia.com": ("v1", [], ["ClusterPolicy"]),
+    "resource.nvidia.com": ("v1beta1", ["ComputeDomain"], []),
     "kubeflow.org": ("v2beta1", ["MPIJob"], []),
     "cert-manager.io": ("v1", ["Certificate", "Issuer"], ["ClusterIssuer"]),
 }
+
+BUILT_INTO_GKE = ("networking.gke.io", "monitoring.googleapis.com")
 
 
 @functools.cache

@@ -70,11 +70,14 @@ def job_name(jobset: Json, replicated: Json, index: int) -> str:
 def child_job(jobset: Json, replicated: Json, index: int, attempt: int) -> Json:
     name = job_name(jobset, replicated, index)
     subdomain = jobset["spec"].get("network", {}).get("subdomain", objects.name(jobset))
+    everyone = jobset["spec"]["replicatedJobs"]
+    earlier = sum(each.get("replicas", 1) for each in everyone[: everyone.index(replicated)])
     marks = {
         f"{PREFIX}jobset-name": objects.name(jobset),
         f"{PREFIX}replicatedjob-name": replicated["name"],
         f"{PREFIX}replicatedjob-replicas": str(replicated.get("replicas", 1)),
         f"{PREFIX}job-index": str(index),
+        f"{PREFIX}job-global-index": str(earlier + index),
         JOB_KEY: hashlib.sha1(f"{jobset['metadata']['namespace']}/{name}".encode()).hexdigest(),
         ATTEMPT: str(attempt),
     }

@@ -78,8 +78,9 @@ class Kubelet:
             raise web.HTTPBadRequest(text=f'container "{container}" in pod "{name}" is waiting to start')
         response = web.StreamResponse()
         await response.prepare(request)
-        written = len(_log(pod, container))
-        sent = max(0, written - int(request.query.get("tailLines", written)))
+        written = _log(pod, container)
+        too_old = sum(time < request.query.get("sinceTime", "") for time, _ in written)
+        sent = max(too_old, len(written) - int(request.query.get("tailLines", len(written))))
         with contextlib.suppress(ConnectionResetError):
             while pod:
                 for time, text in _log(pod, container)[sent:]:

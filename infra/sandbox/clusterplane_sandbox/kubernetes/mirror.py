@@ -1,5 +1,6 @@
 """Stand-ins for the charts and manifests that modules download: each add-on's CRDs and an idle controller."""
 
+import hashlib
 import io
 import json
 import re
@@ -46,10 +47,14 @@ ADD_ONS = [
         manifest=r"raw\.githubusercontent\.com/kubeflow/mpi-operator/[^/]+/deploy/v2beta1/mpi-operator\.yaml",
     ),
     AddOn("cert-manager", "cert-manager.io", "cert-manager", chart="charts.jetstack.io"),
+    AddOn("gpu-operator", "nvidia.com", "gpu-operator", chart="helm.ngc.nvidia.com/nvidia"),
+    AddOn("nvidia-dra-driver-gpu", "resource.nvidia.com", "nvidia-dra-driver-gpu", chart="helm.ngc.nvidia.com/nvidia"),
 ]
 GPU_NODE_MANIFEST = (
     r"raw\.githubusercontent\.com/GoogleCloudPlatform/container-engine-accelerators/.+/(?P<name>[-a-z0-9]+)\.yaml"
 )
+
+OTHER_MANIFEST = r"(raw\.githubusercontent\.com/.+|github\.com/.+/releases/download/.+)\.ya?ml"
 
 
 def stand_in(path: str, real_crds: Path | None) -> bytes | None:
@@ -67,6 +72,10 @@ def stand_in(path: str, real_crds: Path | None) -> bytes | None:
         required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [has_gpus]}}
         daemons["spec"]["template"]["spec"]["affinity"] = {"nodeAffinity": required}
         return _documents([daemons])
+    if re.fullmatch(OTHER_MANIFEST, path):
+        metadata = {"name": f"stand-in-{hashlib.sha256(path.encode()).hexdigest()[:10]}", "namespace": "default"}
+        note = {"note": f"The sandbox cannot fetch https://{path}, nor tell whether it exists."}
+        return _documents([{"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": note}])
     return None
 
 
