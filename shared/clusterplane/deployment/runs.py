@@ -106,6 +106,11 @@ class Change(Message):
     address: str
     action: Action
     attributes: tuple[str, ...] = ()  # names of what changes, or of what forces a replacement; never values
+    broken: bool = False  # a node pool whose creation failed, so that replacing it loses nothing
+
+    @property
+    def destructive(self) -> bool:
+        return self.action in ("replace", "delete") and not self.broken
 
 
 class GroupPlan(Message):
@@ -117,7 +122,7 @@ class GroupPlan(Message):
 
     @property
     def destructive(self) -> bool:
-        return any(change.action in ("replace", "delete") for change in self.changes)
+        return any(change.destructive for change in self.changes)
 
 
 class Plan(Message):
@@ -162,6 +167,7 @@ class Progress(Message):
     done: int = 0  # resources, in this group
     total: int = 0
     active: tuple[str, ...] = ()  # addresses being worked on
+    failed: tuple[str, ...] = ()
     changed: bool = False  # this run has begun to change the cloud
 
 

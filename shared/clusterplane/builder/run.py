@@ -1,0 +1,117 @@
+"""One run, from its claim to its result.
+
+A failure that another build could get past, such as Storage being away or Terraform being killed, leaves no result.
+The control plane treats that as the death of the build, and starts a new run.
+"""
+
+import contextlib
+import os
+import posixpath
+import pwd
+import socket
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+
+from clusterplane.builder import rollout, teardown
+from clusterplane.builder.bucket import Bucket
+from clusterplane.builder.build import Build
+from clusterplane.builder.ledger import Ledger
+from clusterplane.builder.reporter import Reporter
+from clusterplane.builder.workspace import Workspace
+from clusterplane.deployment import plans
+from clusterplane.deployment.failures import Failed, classify
+from clusterplane.deployment.processes import Interrupted
+from clusterplane.deployment.runs import Claim, Failure, RunObjects, RunRequest, RunResult
+from clusterplane.deployment.state import State
+from clusterplane.findings import Refusal, Unavailable
+
+
+def run(artifacts: Bucket, objects: RunObjects) -> RunResult | None:
+    """None if another build has claimed the run."""
+    request = artifacts.load(objects.request, RunRequest)
+    if request is None:
+        raise Refusal("no-request", f"gs://{artifacts.name}/{objects.request} does not exist.")
+    if not _claim(artifacts, objects):
+        return None
+    reporter = Reporter(artifacts, objects, request)
+    with (
+        reporter.supervisor.taking_signals(lambda: None),
+        reporter.beating(),
+        tempfile.TemporaryDirectory(dir=Path.cwd()) as scratch,
+    ):
+        ledger = Ledger(artifacts, request.deployment)
+        positions = {module: place for entry in ledger.entries for module, place in entry.positions.items()}
+        result = _conclude(Build(request, objects, artifacts, reporter, ledger, Path(scratch), positions))
+    artifacts.save(objects.result, result)
+    return result
+
+
+def _claim(artifacts: Bucket, objects: RunObjects) -> bool:
+    who = f"{pwd.getpwuid(os.getuid()).pw_name}@{socket.gethostname()}"
+    claim = Claim(build=os.environ.get("BUILD_ID", ""), who=who, at=datetime.now(UTC))
+    created = artifacts.storage.create(artifacts.name, objects.claim, claim.model_dump_json().encode())
+    # A write whose answer was lost is sent again, and then finds itself.
+    return created or artifacts.read(objects.claim) == claim.model_dump_json().encode()
+
+
+def _conclude(build: Build) -> RunResult:
+    reporter = build.reporter
+    try:
+        result = _work(build)
+    except Unavailable as error:
+        reporter.say(f"Giving up this build: {error}")
+        raise
+    except Refusal as refusal:
+        if isinstance(refusal, Interrupted) and reporter.cancelled:
+            result = RunResult(outcome="cancelled")
+        else:
+            result = RunResult(
+                outcome="failed", failures=tuple(_traced(build, each) for each in _failures(build, refusal))
+            )
+    if result.kept or (result.outcome in ("failed", "cancelled") and build.request.mode in ("apply", "destroy")):
+        result = result.model_copy(update={"remaining": _remaining(build)})
+    for failure in result.failures:
+        reporter.say(f"Error: {failure}")
+    summary = f" ({result.plan.summary()})" if result.plan.groups else ""
+    reporter.say(f"Finished: {result.outcome.replace('_', ' ')}{summary}.")
+    return result.model_copy(update={"changed": reporter.changed})
+
+
+def _work(build: Build) -> RunResult:
+    if build.request.mode == "destroy":
+        return teardown.tear_down(build)
+    if build.request.mode == "drift":
+        saved = [Workspace.as_last_applied(build, entry).plan() for entry in build.ledger.entries if entry.state]
+        drift = [change for plan in saved if plan.changes for change in plans.drift(plan.shown)]
+        return RunResult(outcome="succeeded", drift=tuple(drift))
+    if build.request.source is None:
+        raise Refusal("no-source", f"A run of mode {build.request.mode} needs a source.")
+    return rollout.roll_out(build, build.request.source)
+
+
+def _failures(build: Build, refusal: Refusal) -> tuple[Failure, ...]:
+    if isinstance(refusal, Failed):
+        return refusal.failures
+    if isinstance(refusal, Interrupted):
+        limit = f"its limit of {build.request.time_limit_seconds}s" if build.reporter.out_of_time else "a signal"
+        return (Failure(kind="timeout", message=f"The build was stopped by {limit}.", hint=refusal.hint),)
+    known = classify(refusal.message)
+    kind = "invalid" if known.kind == "unknown" and refusal.hint else known.kind
+    return (Failure(kind=kind, message=known.message, hint=refusal.hint or known.hint),)
+
+
+def _traced(build: Build, failure: Failure) -> Failure:
+    position = failure.position or build.positions.get(failure.module)
+    return failure.model_copy(update={"message": build.reporter.secrets.hide(failure.message), "position": position})
+
+
+def _remaining(build: Build) -> dict[str, tuple[str, ...]]:
+    """Read straight from each bucket, since Terraform may be what failed."""
+    remaining: dict[str, tuple[str, ...]] = {}
+    for entry in build.ledger.entries:
+        if entry.state.startswith("gs://"):
+            bucket, prefix = build.artifacts.at(entry.state)
+            with contextlib.suppress(Refusal, Unavailable):
+                remaining |= State((bucket.read(posixpath.join(prefix, "default.tfstate")) or b"").decode()).by_module()
+    return remaining

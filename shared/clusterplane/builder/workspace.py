@@ -1,0 +1,92 @@
+"""One Terraform group, opened in a build and kept in step with the ledger."""
+
+from collections.abc import Collection, Iterable
+
+from clusterplane.blueprint.model import Group
+from clusterplane.builder import adoption, recovery
+from clusterplane.builder.build import Build
+from clusterplane.builder.ledger import Entry
+from clusterplane.cloud import applying
+from clusterplane.deployment import handover
+from clusterplane.deployment.failures import Failed
+from clusterplane.deployment.layout import Folder
+from clusterplane.deployment.processes import Interrupted
+from clusterplane.deployment.state import State
+from clusterplane.deployment.terraform import SavedPlan, Terraform
+
+
+class Workspace:
+    def __init__(self, build: Build, folder: Folder, group: Group, entry: Entry) -> None:
+        self.entry = entry
+        self._build = build
+        self._group = group
+        self._reporter = build.reporter
+        self._terraform = Terraform(
+            folder.working_directory(group), group, build.reporter.supervisor, build.reporter.listen
+        )
+        self._reporter.enter("planning", group.name)
+        recovery.break_dead_lock(build, entry)
+        self._terraform.init()
+        recovery.restore_state(build, self._terraform)
+        self.adopted = self._adopt()
+
+    @classmethod
+    def as_last_applied(cls, build: Build, entry: Entry) -> "Workspace":
+        folder = Folder(build.unpack(entry.folder))
+        group = next(group for group in folder.blueprint().groups if group.name == entry.group)
+        if entry.inputs:
+            bucket, name = build.artifacts.at(entry.inputs)
+            folder.inputs_file(group).write_bytes(bucket.read(name) or b"")
+        return cls(build, folder, group, entry)
+
+    def plan(self, *, destroy: bool = False, targets: Iterable[str] = ()) -> SavedPlan:
+        try:
+            retrying = applying.retrying(self._terraform, self._reporter.say)
+            return retrying(self._terraform.plan, destroy=destroy, targets=list(targets))
+        except Failed:
+            self.state()
+            raise
+
+    def apply(self, plan: SavedPlan, after: Collection[str] = ()) -> State:
+        """`after` names the groups that come before this one."""
+        if plan.changes:
+            self._reporter.begin_changing("destroying" if plan.destroys else "applying", self.entry.group)
+        suspects = self._suspects()
+        creating = {change.address for change in plan.changes if change.action in ("create", "replace")}
+        self._note(creating | suspects, after)
+        try:
+            state = self._noticed(applying.apply(self._terraform, plan, self._reporter.say))
+        except (Failed, Interrupted):
+            self._note(suspects, after)
+            self.state()
+            raise
+        finally:
+            recovery.rescue_state(self._build, self._terraform)
+        self._note((), after)
+        return state
+
+    def state(self) -> State:
+        return self._noticed(self._terraform.state())
+
+    def _noticed(self, state: State) -> State:
+        """Learn the state's secrets, so that no message can quote them."""
+        outputs = state.outputs
+        self._reporter.secrets.learn([*state.secrets(), *map(outputs.get, handover.declared_sensitive(self._group))])
+        return state
+
+    def _note(self, creating: Iterable[str], after: Collection[str]) -> None:
+        self._build.ledger.record(self.entry.model_copy(update={"creating": tuple(sorted(creating))}), after)
+
+    def _suspects(self) -> set[str]:
+        """What a run that died may have made. A resource that it failed to create may well be someone else's."""
+        recorded = self._build.ledger.find(self.entry.key)
+        if not (recorded and recorded.creating):
+            return set()
+        return set(recorded.creating).difference(*(progress.failed for _, progress in recovery.dead_runs(self._build)))
+
+    def _adopt(self) -> list[str]:
+        suspects = self._suspects()
+        adopted = adoption.adopt(self._terraform, suspects) if suspects else []
+        for address in adopted:
+            self._reporter.say(f"{address}: made by a build that died before recording it; importing")
+        return adopted

@@ -1,0 +1,169 @@
+"""Runs the groups of a deployment folder on this machine."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import click
+
+from clusterplane.blueprint.hcl.text import literal
+from clusterplane.blueprint.model import Blueprint, Group
+from clusterplane.cli import deploy_view
+from clusterplane.cli.log_lines import complain, say, warn
+from clusterplane.cloud import applying, compute
+from clusterplane.deployment import handover, packer
+from clusterplane.deployment.failures import Failed
+from clusterplane.deployment.layout import Folder
+from clusterplane.deployment.processes import Interrupted, Supervisor
+from clusterplane.deployment.state import State
+from clusterplane.deployment.terraform import SavedPlan, Terraform
+from clusterplane.findings import Refusal, Unavailable
+
+ROBUST_PASSES = 3
+
+
+@dataclass
+class Runner:
+    folder: Folder
+    blueprint: Blueprint
+    auto_approve: bool = False
+    json_output: bool = False
+    _supervisor: Supervisor = field(default_factory=Supervisor)
+    _watcher: deploy_view.Watcher = field(default_factory=deploy_view.Watcher)
+
+    def deploy(self, group: Group) -> None:
+        say(f"Deploying group {group.name}.")
+        handover.import_inputs(self.folder, self.blueprint, group)
+        if group.kind == "packer":
+            self._build_image(group)
+            return
+        with self._opened(group) as terraform:
+            state = self._offer(terraform, self._plan(terraform))
+        self._export(group, state)
+        for name, text in state.generated_files().items():
+            (terraform.directory / name).write_text(text, encoding="utf-8")
+            say(f"Wrote {self.folder.path / group.name / name}.")
+        for name, value in state.outputs.items():
+            if not state.is_sensitive(name):
+                click.echo(f"{name} = {value if isinstance(value, str) else literal(value)}")
+
+    def export_outputs(self, group: Group) -> None:
+        with self._opened(group) as terraform:
+            if not self._plan(terraform).is_empty:
+                warn(f"Group {group.name} has changes that are not applied, so its outputs may be out of date.")
+            self._export(group, terraform.state())
+
+    def destroy(self, groups: Sequence[Group], *, robust: bool) -> None:
+        """After a failure the other groups may still be tried, but the command fails."""
+        for _ in range(ROBUST_PASSES if robust else 1):
+            failed = []
+            for group in reversed(groups):
+                try:
+                    self._destroy(group, robust=robust)
+                except Interrupted:
+                    raise
+                except (Refusal, Unavailable) as error:
+                    complain(str(error))
+                    failed.append(group.name)
+                    if group is not groups[0] and not self._confirm("Go on to the next group?"):
+                        raise click.exceptions.Exit(1) from error
+            if not failed:
+                return
+        raise Refusal("not-destroyed", f"Not destroyed: {', '.join(failed)}.", "Mend the cause and run it again.")
+
+    def _destroy(self, group: Group, *, robust: bool) -> None:
+        if group.kind == "packer":
+            manifest = self.folder.working_directory(group) / "packer-manifest.json"
+            say(f"Images that group {group.name} built are not deleted. Their names are in {manifest}.")
+            return
+        say(f"Destroying group {group.name}.")
+        with self._opened(group) as terraform:
+            state = terraform.state()
+            if not (state.resources or state.outputs):
+                say(f"Group {group.name} holds nothing.")
+                return
+            self._recover_inputs(group)
+            if robust:
+                self._clear_firewall_rules(state)
+            self._export(group, self._offer(terraform, self._plan(terraform, destroy=True)))
+
+    def _recover_inputs(self, group: Group) -> None:
+        """Re-creating a folder clears its exported outputs, but the earlier groups' state still has them."""
+        producers = handover.needs(self.blueprint, group).values()
+        try:
+            for earlier in self.blueprint.groups:
+                if earlier.name in producers and not self.folder.outputs_file(earlier.name).exists():
+                    with self._opened(earlier) as terraform:
+                        self._export(earlier, terraform.state())
+            handover.import_inputs(self.folder, self.blueprint, group)
+        except Refusal as refusal:
+            self._supervisor.pause()
+            warn(str(refusal))
+
+    def _clear_firewall_rules(self, state: State) -> None:
+        rules = compute.foreign_firewall_rules(state)
+        names = ", ".join(rule.rpartition("/")[2] for rule in rules)
+        if rules and self._confirm(f"These firewall rules block the deletion of its networks: {names}. Delete them?"):
+            for rule in rules:
+                compute.delete_firewall_rule(rule, self._supervisor.pause)
+                say(f"Deleted {rule}.")
+
+    def _build_image(self, group: Group) -> None:
+        directory = self.folder.working_directory(group)
+        say(f"Group {group.name}: an image to build.")
+        if self.auto_approve or deploy_view.should_apply(lambda: f"packer init, validate and build, in {directory}"):
+            with self._working("Building the image"):
+                packer.build(directory, group, self._supervisor, say)
+
+    @contextlib.contextmanager
+    def _opened(self, group: Group) -> Iterator[Terraform]:
+        terraform = Terraform(self.folder.working_directory(group), group, self._supervisor, self._watcher)
+        try:
+            with self._working("Initialising"):
+                terraform.init()
+            yield terraform
+        except Failed as failed:
+            places = {module.id: module.position for module in group.modules}
+            traced = (each.model_copy(update={"position": places.get(each.module)}) for each in failed.failures)
+            raise Failed(traced) from failed
+        finally:
+            terraform.tidy()
+
+    def _plan(self, terraform: Terraform, *, destroy: bool = False) -> SavedPlan:
+        with self._working("Planning"):
+            return applying.retrying(terraform, say)(terraform.plan, destroy=destroy)
+
+    def _offer(self, terraform: Terraform, plan: SavedPlan) -> State:
+        if plan.is_empty:
+            say(f"Group {terraform.group.name}: no changes.")
+        else:
+            deploy_view.show_plan(plan.outline())
+            if not (self.auto_approve or deploy_view.should_apply(plan.text)):
+                return terraform.state()
+        dotted = os.path.normpath(self.folder.path / terraform.group.name).replace(os.sep, ".")
+        copy_to = Path(f"gcluster_output-{dotted}.json") if self.json_output and not plan.is_empty else None
+        try:
+            with self._working("Applying", copy_to):
+                return applying.apply(terraform, plan, say)
+        except (Failed, Interrupted):
+            for module, addresses in terraform.state().by_module().items():
+                say(f"Module {module} now holds: {', '.join(each.split('.', 2)[-1] for each in addresses)}")
+            raise
+
+    def _export(self, group: Group, state: State) -> None:
+        if file := handover.export_outputs(self.folder, group, state.outputs):
+            say(f"Exported the outputs of group {group.name} to {file}.")
+
+    @contextlib.contextmanager
+    def _working(self, status: str, copy_to: Path | None = None) -> Iterator[None]:
+        def notify() -> None:
+            os.write(2, b"\nStopping once the work in flight is finished and recorded.\n")
+
+        with self._supervisor.taking_signals(notify), self._watcher.live(status, copy_to):
+            yield
+        self._supervisor.pause()
+
+    def _confirm(self, question: str) -> bool:
+        return self.auto_approve or click.confirm(question)

@@ -1,0 +1,89 @@
+"""Classes Terraform's errors and traces them to a blueprint module. Messages are no contract, so each is kept."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from clusterplane.blueprint.model import Module
+from clusterplane.deployment.runs import Failure, FailureKind
+from clusterplane.deployment.state import module_of
+from clusterplane.findings import Refusal, Unavailable
+
+_LONGEST_MESSAGE = 2000
+
+# In the order of testing: a busy cluster may speak of a quota, and a quota error comes as HTTP 403.
+_KINDS: dict[FailureKind, tuple[str, str]] = {
+    "locked": (
+        r"Error acquiring the state lock",
+        "Another Terraform run holds the state. If none is running, use `terraform force-unlock` with the ID above.",
+    ),
+    "busy": (
+        r"incompatible operation|currently being created, deleted, updated or repaired|try again once it is done"
+        r"|concurrent operations quota|currently operating on|resourceNotReady|rateLimitExceeded|failed calling webhook",
+        "Run it again once the operation in progress has finished.",
+    ),
+    "stockout": (
+        r"GCE_STOCKOUT|RESOURCE_POOL_EXHAUSTED|does not have enough resources available",
+        "The zone has no capacity now. Try later, another zone, Flex Start or a reservation.",
+    ),
+    "quota": (
+        r"QUOTA_EXCEEDED|quotaExceeded|Quota '[^']*' exceeded|insufficient (\w+ )?quota",
+        "Ask for more quota, or deploy less.",
+    ),
+    "expired_token": (
+        r"\bUnauthorized\b|Error 401|ACCESS_TOKEN_EXPIRED|asked for the client to provide credentials",
+        "The access token expired or was refused. Run it again.",
+    ),
+    "invalid": (r"storage: bucket doesn't exist", "Create the bucket that the backend names, then run it again."),
+    "in_use": (r"already being used by|resourceInUseByAnotherResource", "Delete what uses it, then run it again."),
+    "permission": (
+        r"Error 403|PERMISSION_DENIED|\bforbidden\b|permission .*denied|does not have .*(access|permission)",
+        "Grant the missing permission, or enable the API, then run it again.",
+    ),
+}
+
+
+class Failed(Refusal):
+    """Terraform or Packer ran and failed."""
+
+    def __init__(self, failures: Iterable[Failure]) -> None:
+        # A cause that is known comes before its consequences, and one that lasts before one that passes.
+        self.failures = tuple(
+            sorted(failures, key=lambda each: (each.kind == "unknown", each.kind in ("busy", "expired_token")))
+        )
+        super().__init__(self.failures[0].kind, "\n".join(map(str, self.failures)))
+
+
+class Crashed(Unavailable):
+    """Terraform ended without releasing its lock, so its state may be behind too."""
+
+
+def classify(message: str, *, group: str = "", module: str = "", address: str = "") -> Failure:
+    place: dict[str, Any] = {"group": group, "module": module, "address": address}
+    text = message.strip()[:_LONGEST_MESSAGE]
+    for kind, (pattern, hint) in _KINDS.items():
+        if re.search(pattern, message, re.IGNORECASE):
+            return Failure(kind=kind, message=text, hint=hint, **place)
+    return Failure(kind="unknown", message=text, **place)
+
+
+def from_diagnostic(diagnostic: Mapping[str, Any], group: str, modules: Iterable[Module]) -> Failure:
+    address = diagnostic.get("address", "")
+    message = ": ".join(filter(None, [diagnostic["summary"].strip(), diagnostic.get("detail", "").strip()]))
+    return classify(message, group=group, module=module_of(address) or _module_at(diagnostic, modules), address=address)
+
+
+def _module_at(diagnostic: Mapping[str, Any], modules: Iterable[Module]) -> str:
+    """The module whose block in main.tf, or whose own code, holds the error."""
+    file = diagnostic.get("range", {}).get("filename", "")
+    block = re.fullmatch(r'module "(.+)"', diagnostic.get("snippet", {}).get("context") or "")
+    if file == "main.tf" and block:
+        return block[1]
+    if fetched := re.match(r"\.terraform/modules/([^./]+)", file):
+        return fetched[1]
+    owners = [
+        module.id
+        for module in modules
+        if re.search(rf"/{re.escape(module.source.text.rstrip('/').rpartition('/')[2])}(-[0-9a-f]{{4}})?/", file)
+    ]
+    return owners[0] if len(owners) == 1 else ""

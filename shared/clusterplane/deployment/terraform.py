@@ -1,0 +1,138 @@
+"""Terraform in one group's folder."""
+
+import functools
+import json
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from clusterplane.blueprint.model import Group
+from clusterplane.deployment import failures, plans, processes, tombstones
+from clusterplane.deployment.runs import Change, GroupPlan
+from clusterplane.deployment.state import State
+
+# One message of Terraform's machine-readable output. A line that is not JSON has the type `text`.
+Message = dict[str, Any]
+Listener = Callable[[Message], None]
+
+
+class Terraform:
+    def __init__(self, directory: Path, group: Group, supervisor: processes.Supervisor, listener: Listener) -> None:
+        self.directory = directory.resolve()
+        self.group = group
+        self.supervisor = supervisor
+        self._listener = listener
+        self._plans_made = 0
+
+    def init(self) -> None:
+        self._stream("init")
+
+    def plan(self, *, destroy: bool = False, targets: Iterable[str] = ()) -> "SavedPlan":
+        options = [f"-target={target}" for target in targets] + (["-destroy"] if destroy else [])
+        try:
+            return self._plan(options)
+        except failures.Failed as failed:
+            present = [module.id for module in self.group.modules]
+            if tombstones.SYMPTOM not in failed.message or not tombstones.write(self.directory, self.state(), present):
+                raise
+        self.init()
+        return self._plan(options)
+
+    def plan_again(self, plan: "SavedPlan") -> "SavedPlan":
+        return self._plan(plan.options)
+
+    def _plan(self, options: list[str]) -> "SavedPlan":
+        self._plans_made += 1
+        file = self.directory / ".terraform" / f"{self._plans_made}.tfplan"
+        file.parent.mkdir(exist_ok=True)
+        return SavedPlan(self, file, self._stream("plan", f"-out={file}", *options), options)
+
+    def apply(self, plan: "SavedPlan") -> None:
+        self._listener({"type": "apply_begun", "changes": plan.changes})
+        self._stream("apply", str(plan.file))
+
+    def tidy(self) -> None:
+        """Remove what was made for one apply. A saved plan holds secrets."""
+        for file in [*self.directory.glob(".terraform/*.tfplan"), self.directory / tombstones.FILE]:
+            file.unlink(missing_ok=True)
+
+    def state(self) -> State:
+        return State(self.capture("state", "pull"))
+
+    def capture(self, *arguments: str) -> str:
+        done = processes.capture(["terraform", *arguments], self.directory)
+        if done.returncode:
+            raise failures.Failed([failures.classify(done.stderr, group=self.group.name)])
+        return done.stdout
+
+    def _stream(self, verb: str, *arguments: str) -> list[Message]:
+        messages = []
+
+        def take(line: str) -> None:
+            messages.append(_decode(line))
+            self._listener(messages[-1])
+
+        if status := self.supervisor.stream(["terraform", verb, "-json", *arguments], self.directory, take):
+            raise self._failure(verb, status, messages)
+        return messages
+
+    def _failure(self, verb: str, status: int, messages: list[Message]) -> Exception:
+        errors = [
+            failures.from_diagnostic(each["diagnostic"], self.group.name, self.group.modules)
+            for each in messages
+            if each["type"] == "diagnostic" and each["diagnostic"]["severity"] == "error"
+        ]
+        if status != 1 or any("Error releasing the state lock" in each.message for each in errors):
+            return failures.Crashed(f"terraform {verb} ended with status {status} and may have left its lock behind.")
+        printed = [each["@message"] for each in messages if each["type"] == "text" or each.get("@level") == "error"]
+        account = "\n".join([f"terraform {verb} failed.", *printed])
+        return failures.Failed(errors or [failures.classify(account, group=self.group.name)])
+
+
+class SavedPlan:
+    def __init__(self, terraform: Terraform, file: Path, messages: list[Message], options: list[str]) -> None:
+        self.file = file
+        self.options = options
+        self.destroys = "-destroy" in options
+        self._terraform = terraform
+        planned = [each["change"] for each in messages if each["type"] == "planned_change"]
+        self.changes: tuple[Change, ...] = tuple(
+            sorted(filter(None, map(plans.streamed_change, planned)), key=lambda change: change.address)
+        )
+        self.changed_outputs = {
+            name
+            for each in messages
+            if each["type"] == "outputs"
+            for name, output in each["outputs"].items()
+            if output.get("action") != "noop"
+        }
+        self.is_empty = not planned and not self.changed_outputs
+
+    @functools.cached_property
+    def shown(self) -> dict[str, Any]:
+        """The whole plan, secrets included. It costs another start of every provider, so it is read only if needed."""
+        shown: dict[str, Any] = json.loads(self._terraform.capture("show", "-json", str(self.file)))
+        return shown
+
+    def text(self) -> str:
+        return self._terraform.capture("show", "-no-color", str(self.file))
+
+    def outline(self) -> GroupPlan:
+        return GroupPlan(group=self._terraform.group.name, changes=self.changes)
+
+    def in_detail(self) -> GroupPlan:
+        """With the attributes that change, and the digest that an approval covers."""
+        shown = self.shown if self.changes else {}
+        return GroupPlan(
+            group=self._terraform.group.name,
+            changes=plans.explained(self.changes, shown),
+            digest=plans.digest(shown, str(self._terraform.directory.parent)),
+        )
+
+
+def _decode(line: str) -> Message:
+    try:
+        message = json.loads(line)
+    except ValueError:
+        message = None
+    return message if isinstance(message, dict) and "type" in message else {"type": "text", "@message": line}

@@ -1,0 +1,36 @@
+"""Lets a module that configures its own Helm provider be removed from a live blueprint.
+
+Terraform cannot delete a release whose provider block is gone. A stand-in with the module's id, which holds only
+that block, takes its place for one apply.
+"""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from clusterplane import assets
+from clusterplane.blueprint.hcl.text import literal
+from clusterplane.deployment import copies
+from clusterplane.deployment.state import State, module_of
+
+SYMPTOM = "Provider configuration not present"
+FILE = "removed_modules.tf"
+_STAND_IN = "modules/internal/removed"
+_COPY = "_removed"
+
+
+def write(directory: Path, state: State, present: Collection[str]) -> bool:
+    """Say whether any was needed. Each release of our modules has its cluster's id for a description."""
+    clusters = {
+        module_of(release.address): release.attributes["description"]
+        for release in state.of_type("helm_release")
+        if module_of(release.address) not in present and "/clusters/" in (release.attributes.get("description") or "")
+    }
+    if not clusters:
+        return False
+    copies.copy_with_callees(assets.BLUEPRINTS, _STAND_IN, directory / _COPY)
+    blocks = [
+        f'module "{module}" {{\n  source     = "./{_COPY}/{_STAND_IN}"\n  cluster_id = {literal(cluster)}\n}}\n'
+        for module, cluster in clusters.items()
+    ]
+    (directory / FILE).write_text("\n".join(blocks), encoding="utf-8")
+    return True
