@@ -1,0 +1,150 @@
+"""A cluster's Kubernetes API, reached with Google credentials. No kubeconfig is read or written."""
+
+import base64
+import contextlib
+import functools
+import json
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from clusterplane.cloud import clients, errors
+from clusterplane.cloud.gke import Cluster
+from clusterplane.findings import Refusal, Unavailable
+from clusterplane.workloads.shape import Manifest
+
+_CORE = ("api/v1",)
+_KUEUE = ("apis/kueue.x-k8s.io/v1beta2", "apis/kueue.x-k8s.io/v1beta1")
+# Kind -> its plural, and the APIs that may serve it, newest first.
+_KINDS = {
+    "AdmissionCheck": ("admissionchecks", _KUEUE),
+    "ClusterQueue": ("clusterqueues", _KUEUE),
+    "DaemonSet": ("daemonsets", ("apis/apps/v1",)),
+    "Event": ("events", _CORE),
+    "GKENetworkParamSet": ("gkenetworkparamsets", ("apis/networking.gke.io/v1",)),
+    "JobSet": ("jobsets", ("apis/jobset.x-k8s.io/v1alpha2",)),
+    "LocalQueue": ("localqueues", _KUEUE),
+    "Namespace": ("namespaces", _CORE),
+    "Network": ("networks", ("apis/networking.gke.io/v1",)),
+    "PersistentVolume": ("persistentvolumes", _CORE),
+    "PersistentVolumeClaim": ("persistentvolumeclaims", _CORE),
+    "Pod": ("pods", _CORE),
+    "PriorityClass": ("priorityclasses", ("apis/scheduling.k8s.io/v1",)),
+    "ResourceFlavor": ("resourceflavors", _KUEUE),
+    "ServiceAccount": ("serviceaccounts", _CORE),
+    "Topology": ("topologies", _KUEUE),
+    "Workload": ("workloads", _KUEUE),
+    "WorkloadPriorityClass": ("workloadpriorityclasses", _KUEUE),
+}
+_FINAL_STATUSES = {400: "invalid", 403: "permission_denied", 404: "not_found", 409: "conflict", 422: "invalid"}
+_CONNECT_SECONDS = 10.0
+
+
+class Kube:
+    def __init__(self, cluster: Cluster) -> None:
+        self._name = cluster["name"]
+        dns = cluster.get("controlPlaneEndpointsConfig", {}).get("dnsEndpointConfig", {})
+        self._by_dns = bool(dns.get("allowExternalTraffic") and dns.get("endpoint"))
+        self._host = dns["endpoint"] if self._by_dns else cluster.get("endpoint", "")
+        # The DNS name has a publicly trusted certificate; only an IP endpoint is signed by the cluster's CA.
+        public = self._by_dns or self._host.endswith(".gke.goog")
+        self._ca = "" if public else cluster.get("masterAuth", {}).get("clusterCaCertificate", "")
+        if not self._host:
+            raise Unavailable(f"Cluster {self._name} has no endpoint yet.")
+
+    def objects(self, kind: str, namespace: str = "", *, labels: str = "", fields: str = "") -> list[Manifest]:
+        """In one namespace or in all. A kind that is not installed has none."""
+        for api in _KINDS[kind][1]:
+            with ignoring("not_found"):
+                path = _path(kind, namespace, api=api)
+                items: list[Manifest] = self._json("GET", path, labelSelector=labels, fieldSelector=fields)["items"]
+                return items
+        return []
+
+    def create(self, manifest: Manifest, *, dry_run: bool = False) -> Manifest:
+        path = _path(manifest["kind"], manifest["metadata"].get("namespace", ""))
+        return self._json("POST", path, manifest, fieldValidation="Strict", dryRun="All" if dry_run else "")
+
+    def patch(self, manifest: Manifest, changes: Manifest) -> None:
+        with ignoring("not_found"):
+            self._json("PATCH", _path_of(manifest), changes)
+
+    def delete(self, manifest: Manifest) -> None:
+        """Deletes this very object, not a later one of the same name, and then what it owns."""
+        options = {"propagationPolicy": "Background", "preconditions": {"uid": manifest["metadata"]["uid"]}}
+        with ignoring("not_found", "conflict"):
+            self._json("DELETE", _path_of(manifest), options)
+
+    def log(self, pod: Manifest, container: str, *, since: str = "", follow: bool = False) -> Iterator[str]:
+        """A container's lines, each after its time and a space."""
+        path = f"{_path('Pod', pod['metadata']['namespace'])}/{pod['metadata']['name']}/log"
+        query = {"container": container, "timestamps": "true", "sinceTime": since, "follow": "true" if follow else ""}
+        with self._response("GET", path, None, query, patient=follow) as response:
+            for line in response:
+                yield line.decode(errors="replace").removesuffix("\n")
+
+    def _json(self, method: str, path: str, body: Manifest | None = None, **query: str) -> Manifest:
+        with self._response(method, path, body, query) as response:
+            answer: Manifest = json.loads(response.data)
+            return answer
+
+    @contextlib.contextmanager
+    def _response(
+        self, method: str, path: str, body: Manifest | None, query: dict[str, str], *, patient: bool = False
+    ) -> Iterator[Any]:
+        from kubernetes.client.exceptions import ApiException
+        from urllib3.exceptions import HTTPError
+
+        with errors.translated("Google's sign-in"):
+            headers = {"Authorization": f"Bearer {clients.access_token()}", "Accept": "application/json, */*"}
+        headers["Content-Type"] = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        url = f"https://{self._host}/{path}?{urlencode({name: value for name, value in query.items() if value})}"
+        timeout = (_CONNECT_SECONDS, None if patient else clients.TIMEOUT_SECONDS)
+        try:
+            answer = _client(self._host, self._ca).call_api(method, url, headers, body, _request_timeout=timeout)
+            with answer.response as response:
+                if response.status >= 300:
+                    raise self._failure(response.status, response.data)
+                yield response
+        except (HTTPError, ApiException) as error:
+            closed = "" if self._by_dns else " Its DNS endpoint is closed, so only authorized networks can reach it."
+            raise Unavailable(f"Cluster {self._name} cannot be reached: {error}.{closed}") from error
+
+    def _failure(self, status: int, body: bytes) -> Exception:
+        message = body[:2000].decode(errors="replace").strip()
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            message = json.loads(body)["message"]
+        if status in _FINAL_STATUSES:
+            return Refusal(_FINAL_STATUSES[status], f"Cluster {self._name} refused: {message}")
+        return Unavailable(f"Cluster {self._name} answered {status}: {message}")
+
+
+@contextlib.contextmanager
+def ignoring(*codes: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.code not in codes:
+            raise
+
+
+def _path(kind: str, namespace: str, api: str = "") -> str:
+    plural, apis = _KINDS[kind]
+    scope = f"namespaces/{quote(namespace, safe='')}/" if namespace else ""
+    return f"{api or apis[0]}/{scope}{plural}"
+
+
+def _path_of(manifest: Manifest) -> str:
+    metadata = manifest["metadata"]
+    return f"{_path(manifest['kind'], metadata.get('namespace', ''))}/{metadata['name']}"
+
+
+@functools.lru_cache(maxsize=32)
+def _client(host: str, ca: str) -> Any:
+    """One configuration for each cluster, kept so that a warm function keeps its connections."""
+    from kubernetes.client import ApiClient, Configuration
+
+    configuration = Configuration(host=f"https://{host}")
+    configuration.ca_cert_data = base64.b64decode(ca).decode() or None
+    configuration.retries = 1
+    return ApiClient(configuration)
