@@ -1,0 +1,96 @@
+"""What Compute Engine offers. Every zone has every known machine and disk type, and quota is ample."""
+
+from clusterplane.hardware import machines
+from clusterplane_sandbox.apis.compute import links, places
+from clusterplane_sandbox.apis.projects import Projects
+from clusterplane_sandbox.rest import errors, values
+from clusterplane_sandbox.rest.calls import Call, serves
+from clusterplane_sandbox.rest.resources import Resources
+from clusterplane_sandbox.rest.values import Json
+
+DISK_TYPES = """
+    local-ssd pd-standard pd-balanced pd-ssd pd-extreme hyperdisk-balanced hyperdisk-balanced-high-availability
+    hyperdisk-extreme hyperdisk-ml hyperdisk-throughput
+""".split()  # noqa: SIM905
+PROJECT_QUOTAS = ("networks", "subnetworks", "firewalls", "routers")
+REGION_QUOTAS = ("CPUS", "N2_CPUS", "C2_CPUS", "NVIDIA_A100_GPUS", "SSD_TOTAL_GB", "DISKS_TOTAL_GB")
+QUOTA_LIMIT = 1_000_000
+
+
+class Catalog:
+    def __init__(self, resources: Resources, projects: Projects) -> None:
+        self._resources = resources
+        self._projects = projects
+
+    @serves("compute.projects.get")
+    def project(self, call: Call) -> Json:
+        number, held = self._projects.number(call.project), self._resources.under(f"{call.key}/")
+        return {
+            "name": call.project,
+            "id": number,
+            "selfLink": links.ROOT + call.path,
+            "defaultServiceAccount": f"{number}-compute@developer.gserviceaccount.com",
+            "commonInstanceMetadata": {},
+            "quotas": [_quota(kind.upper(), sum(f"/{kind}/" in key for key in held)) for kind in PROJECT_QUOTAS],
+        }
+
+    @serves("compute.regions.get", "compute.zones.get")
+    def place(self, call: Call) -> Json:
+        if values.last(call.path) not in (places.ZONES if "/zones/" in call.path else places.REGIONS):
+            raise errors.not_found(call.path)
+        return _place(call.project, values.last(call.path))
+
+    @serves("compute.regions.list", "compute.zones.list")
+    def list_places(self, call: Call) -> Json:
+        names = places.ZONES if call.path.endswith("/zones") else places.REGIONS
+        return call.page("items", (_place(call.project, name) for name in names))
+
+    @serves("compute.machineTypes.get")
+    def machine_type(self, call: Call) -> Json:
+        places.check(call.parameters["zone"])
+        return _machine_type(call.path)
+
+    @serves("compute.machineTypes.list")
+    def list_machine_types(self, call: Call) -> Json:
+        return call.page("items", (_machine_type(f"{call.path}/{name}") for name in machines.names()))
+
+    @serves("compute.machineTypes.aggregatedList")
+    def list_all_machine_types(self, call: Call) -> Json:
+        zones = f"projects/{call.project}/zones"
+        paths = (f"{zones}/{zone}/machineTypes/{name}" for zone in places.ZONES for name in machines.names())
+        return call.page_by_scope("machineTypes", map(_machine_type, paths))
+
+    @serves("compute.diskTypes.get")
+    def disk_type(self, call: Call) -> Json:
+        places.check(call.parameters["zone"])
+        if values.last(call.path) not in DISK_TYPES:
+            raise errors.not_found(call.path)
+        return links.identity(call.path)
+
+    @serves("compute.networkProfiles.get")
+    def network_profile(self, call: Call) -> Json:
+        return links.identity(call.path)
+
+
+def _quota(metric: str, usage: int = 0) -> Json:
+    return {"metric": metric, "limit": QUOTA_LIMIT, "usage": usage}
+
+
+def _place(project: str, name: str) -> Json:
+    root = f"{links.ROOT}projects/{project}"
+    if name in places.ZONES:
+        region = f"{root}/regions/{places.region_of(name)}"
+        return {"name": name, "status": "UP", "selfLink": f"{root}/zones/{name}", "region": region}
+    zones = [f"{root}/zones/{zone}" for zone in places.ZONES if places.region_of(zone) == name]
+    quotas = [_quota(metric) for metric in REGION_QUOTAS]
+    return {"name": name, "status": "UP", "selfLink": f"{root}/regions/{name}", "zones": zones, "quotas": quotas}
+
+
+def _machine_type(path: str) -> Json:
+    machine = machines.find(values.last(path))
+    if machine is None:
+        raise errors.not_found(path)
+    size = {"guestCpus": machine.vcpus, "memoryMb": int(machine.memory_gb * 1024)}
+    attached = {"guestAcceleratorType": machine.accelerator, "guestAcceleratorCount": machine.accelerator_count}
+    accelerators = {"accelerators": [attached]} if machine.accelerator else {}
+    return links.identity(path) | size | accelerators | {"zone": path.split("/")[3]}

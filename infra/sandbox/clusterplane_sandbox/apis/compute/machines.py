@@ -1,0 +1,105 @@
+"""Checks and defaults for VMs and what they are made from: templates, disks, images and resource policies."""
+
+from clusterplane_sandbox.apis.compute import networking, places
+from clusterplane_sandbox.apis.compute.collections import Collections, Completion, Place
+from clusterplane_sandbox.apis.compute.links import ROOT, Links, path_of
+from clusterplane_sandbox.rest import errors, values
+from clusterplane_sandbox.rest.values import Json
+
+SCHEDULING = {"automaticRestart": True, "onHostMaintenance": "MIGRATE", "provisioningModel": "STANDARD"}
+METADATA_VALUE_LIMIT = 256 * 1024
+
+
+class Machines:
+    def __init__(self, links: Links, collections: Collections, network: networking.Networking) -> None:
+        self._links = links
+        self._collections = collections
+        self._networking = network
+
+    def kinds(self) -> dict[str, Completion]:
+        return {
+            "instances": self._instance,
+            "instanceTemplates": self._template,
+            "disks": self._disk,
+            **dict.fromkeys(["images", "resourcePolicies", "reservations", "futureReservations"], _ready),
+        }
+
+    def _template(self, template: Json, place: Place) -> None:
+        properties = template["properties"]
+        self._complete_properties(properties, place)
+        for disk in properties["disks"]:
+            if image := disk.get("initializeParams", {}).get("sourceImage"):
+                self._links.get(image, place.everywhere("images"))
+
+    def _instance(self, instance: Json, place: Place) -> None:
+        self._complete_properties(instance, place)
+        instance.setdefault("status", "RUNNING")
+        instance["machineType"] = ROOT + path_of(instance["machineType"], place.zonal("machineTypes"))
+        for accelerator in instance.get("guestAccelerators", []):
+            kind = path_of(accelerator["acceleratorType"], place.zonal("acceleratorTypes"))
+            accelerator["acceleratorType"] = ROOT + kind
+        policies, collection = instance.get("resourcePolicies", []), place.regional("resourcePolicies")
+        instance["resourcePolicies"] = [self._links.get(policy, collection)["selfLink"] for policy in policies]
+        for interface in instance["networkInterfaces"]:
+            self._give_addresses(interface, place)
+        for disk in instance["disks"]:
+            if disk["type"] == "SCRATCH":
+                disk.pop("initializeParams", None)
+                disk.setdefault("diskSizeGb", "375")
+            else:
+                self._attach(disk, instance["name"], place)
+
+    def _complete_properties(self, properties: Json, place: Place) -> None:
+        """What an instance and a template have in common."""
+        values.check_labels(properties.get("labels", {}))
+        properties["scheduling"] = SCHEDULING | properties.get("scheduling", {})
+        for name in ("metadata", "tags"):
+            properties.setdefault(name, {})["fingerprint"] = values.fingerprint(properties[name].get("items"))
+        for item in properties["metadata"].get("items", []):
+            if len(item.get("value", "").encode()) > METADATA_VALUE_LIMIT:
+                raise errors.invalid(f"Metadata value '{item['key']}' is larger than {METADATA_VALUE_LIMIT} bytes.")
+        for index, disk in enumerate(properties["disks"]):
+            defaults = {"type": "PERSISTENT", "mode": "READ_WRITE", "deviceName": f"persistent-disk-{index}"}
+            disk.update(defaults | {name: value for name, value in disk.items() if value != ""}, index=index)
+        for index, interface in enumerate(properties["networkInterfaces"]):
+            interface["name"] = f"nic{index}"
+            if interface.get("subnetwork"):
+                subnetwork = self._links.get(interface["subnetwork"], place.regional("subnetworks"))
+                interface.update(subnetwork=subnetwork["selfLink"], network=subnetwork["network"])
+            interface.setdefault("network", "default")
+            self._links.resolve(interface, "network", place.everywhere("networks"))
+
+    def _give_addresses(self, interface: Json, place: Place) -> None:
+        reference = interface.get("subnetwork") or values.last(interface["network"])
+        subnetwork = self._links.get(reference, place.regional("subnetworks"))
+        if values.last(subnetwork["region"]) != places.region_of(place.location):
+            raise errors.invalid(f"The subnetwork {subnetwork['selfLink']} is not in the region of {place.location}.")
+        interface["subnetwork"] = subnetwork["selfLink"]
+        if not interface.get("networkIP") and "ipCidrRange" in subnetwork:
+            interface["networkIP"] = self._networking.free_address(subnetwork["ipCidrRange"])
+        for access in interface.get("accessConfigs", []):
+            access["natIP"] = access.get("natIP") or self._networking.free_address(networking.EXTERNAL_RANGE)
+            access.setdefault("name", "external-nat")
+
+    def _attach(self, disk: Json, instance: str, place: Place) -> None:
+        wanted = disk.pop("initializeParams", {})
+        if not disk.get("source"):
+            settings = {
+                "name": wanted.pop("diskName", "") or (f"{instance}-{disk['index']}" if disk["index"] else instance),
+                "sizeGb": wanted.pop("diskSizeGb", None),
+                "type": wanted.pop("diskType", None),
+            }
+            created = self._collections.create(place.zonal("disks"), values.without_nulls(wanted | settings))
+            disk["source"] = created["selfLink"]
+        source = self._links.get(disk["source"], place.zonal("disks"))
+        disk.update(source=source["selfLink"], diskSizeGb=source["sizeGb"])
+
+    def _disk(self, disk: Json, place: Place) -> None:
+        self._links.resolve(disk, "sourceImage", place.everywhere("images"))
+        disk["type"] = ROOT + path_of(disk.get("type") or "pd-standard", place.zonal("diskTypes"))
+        disk.setdefault("sizeGb", "10")
+        _ready(disk, place)
+
+
+def _ready(resource: Json, _place: Place) -> None:
+    resource["status"] = "READY"

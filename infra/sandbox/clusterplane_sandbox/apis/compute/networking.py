@@ -1,0 +1,140 @@
+"""Networks and what lives in them: subnetworks, firewall rules, routes, routers and addresses."""
+
+import ipaddress
+import itertools
+
+from clusterplane_sandbox.apis.compute.collections import Collections, Completion, Place
+from clusterplane_sandbox.apis.compute.links import ROOT, Links, path_of
+from clusterplane_sandbox.faults import Faults
+from clusterplane_sandbox.rest import errors
+from clusterplane_sandbox.rest.calls import Call, serves
+from clusterplane_sandbox.rest.resources import Resources
+from clusterplane_sandbox.rest.values import Json
+
+# Set aside for benchmarks, so no address that the sandbox hands out is anyone's.
+EXTERNAL_RANGE = "198.18.0.0/15"
+PEERING_RANGE = "10.192.0.0/10"
+FOREIGN_RULE = "Made outside Terraform, by `clusterplane sandbox fault foreign-firewall`."
+
+
+class Networking:
+    def __init__(self, resources: Resources, links: Links, collections: Collections, faults: Faults) -> None:
+        self._resources = resources
+        self._links = links
+        self._collections = collections
+        self._faults = faults
+
+    def kinds(self) -> dict[str, Completion]:
+        return {
+            "networks": self._network,
+            "subnetworks": self._subnetwork,
+            "firewalls": self._firewall,
+            "routes": self._in_network,
+            "routers": self._router,
+            "addresses": self._address,
+        }
+
+    def free_address(self, addresses: str) -> str:
+        hosts = map(str, itertools.islice(_range(addresses).hosts(), 1, None))
+        for host in hosts:
+            if not self._resources.under("compute/", f'"{host}"'):
+                return host
+        raise errors.ApiError(400, f"IP space of '{addresses}' is exhausted.", "ipSpaceExhausted")
+
+    @serves("compute.networks.insert")
+    def insert_network(self, call: Call) -> Json:
+        network = self._collections.create(call.path, call.body)
+        self._plant_foreign_rule(network)
+        return self._collections.done(call, network)
+
+    def plant_foreign_rules(self) -> None:
+        for key, resource in self._resources.under("compute/").items():
+            if "/global/networks/" in key:
+                self._plant_foreign_rule(resource)
+
+    def remove_foreign_rules(self) -> None:
+        for key in self._resources.under("compute/", FOREIGN_RULE):
+            self._resources.discard(key)
+
+    def _plant_foreign_rule(self, network: Json) -> None:
+        """If the fault is aimed at this network, give it a firewall rule that no Terraform state knows."""
+        collection = Place.of(path_of(network["selfLink"])).everywhere("firewalls")
+        name = f"foreign-{network['name']}"[:63].rstrip("-")
+        if self._faults.strike("foreign-firewall", lambda fault: fault.get("network") in (None, network["name"])):
+            rule = {"name": name, "network": network["selfLink"], "description": FOREIGN_RULE}
+            self._resources.discard(f"compute/{collection}/{name}")
+            self._collections.create(collection, rule | {"allowed": [{"IPProtocol": "icmp"}]})
+
+    def _network(self, network: Json, place: Place) -> None:
+        if not 1300 <= network.setdefault("mtu", 1460) <= 8896:
+            raise errors.invalid(f"Invalid value for field 'resource.mtu': '{network['mtu']}'. Must be 1300 to 8896.")
+        network.setdefault("routingConfig", {}).setdefault("routingMode", "REGIONAL")
+        network.setdefault("networkFirewallPolicyEnforcementOrder", "AFTER_CLASSIC_FIREWALL")
+        if profile := network.get("networkProfile"):
+            network["networkProfile"] = ROOT + path_of(profile, place.everywhere("networkProfiles"))
+
+    def _in_network(self, resource: Json, place: Place) -> None:
+        resource.setdefault("network", "default")
+        self._links.resolve(resource, "network", place.everywhere("networks"))
+
+    def _subnetwork(self, subnetwork: Json, place: Place) -> None:
+        self._in_network(subnetwork, place)
+        subnetwork.setdefault("purpose", "PRIVATE")
+        subnetwork.setdefault("stackType", "IPV4_ONLY")
+        if subnetwork["stackType"] == "IPV6_ONLY":
+            return
+        subnetwork["gatewayAddress"] = str(_range(subnetwork["ipCidrRange"])[1])
+        neighbours = self._resources.under(f"compute/projects/{place.project}/regions/", f'"{subnetwork["network"]}"')
+        others = [each for each in neighbours.values() if each["selfLink"] != subnetwork["selfLink"]]
+        taken = [(other["name"], used) for other in others for used in _ranges(other)]
+        for wanted in _ranges(subnetwork):
+            if clash := next((name for name, used in taken if used.overlaps(wanted)), None):
+                raise errors.invalid(f"Invalid IPCidrRange: {wanted} conflicts with existing subnetwork '{clash}'.")
+            taken.append((subnetwork["name"], wanted))
+
+    def _firewall(self, rule: Json, place: Place) -> None:
+        self._in_network(rule, place)
+        if bool(rule.get("allowed")) == bool(rule.get("denied")):
+            raise errors.invalid("Exactly one of 'allowed' and 'denied' must be specified.")
+        for addresses in rule.get("sourceRanges", []) + rule.get("destinationRanges", []):
+            _range(addresses, strict=False)
+        rule.setdefault("direction", "INGRESS")
+        rule.setdefault("priority", 1000)
+        rule.setdefault("logConfig", {"enable": False})
+
+    def _router(self, router: Json, place: Place) -> None:
+        self._in_network(router, place)
+        for nat in router.get("nats", []):
+            nat["natIps"] = [
+                self._links.get(ip, place.regional("addresses"))["selfLink"] for ip in nat.get("natIps", [])
+            ]
+            for subnetwork in nat.get("subnetworks", []):
+                self._links.resolve(subnetwork, "name", place.regional("subnetworks"))
+
+    def _address(self, address: Json, place: Place) -> None:
+        self._links.resolve(address, "network", place.everywhere("networks"))
+        self._links.resolve(address, "subnetwork", place.regional("subnetworks"))
+        address.setdefault("addressType", "EXTERNAL")
+        address["status"] = "RESERVED"
+        if address.get("address"):
+            return
+        if "prefixLength" in address:
+            blocks = _range(PEERING_RANGE).subnets(new_prefix=address["prefixLength"])
+            starts = (str(block[0]) for block in blocks)
+            address["address"] = next(start for start in starts if not self._resources.under("compute/", f'"{start}"'))
+        elif address.get("subnetwork"):
+            address["address"] = self.free_address(self._links.get(address["subnetwork"])["ipCidrRange"])
+        else:
+            address["address"] = self.free_address(EXTERNAL_RANGE)
+
+
+def _range(text: str, strict: bool = True) -> ipaddress.IPv4Network | ipaddress.IPv6Network:
+    try:
+        return ipaddress.ip_network(text, strict)
+    except ValueError:
+        raise errors.invalid(f"Invalid value: '{text}'. Must be a CIDR address range with no host bits.") from None
+
+
+def _ranges(subnetwork: Json) -> list[ipaddress.IPv4Network | ipaddress.IPv6Network]:
+    blocks = [subnetwork, *subnetwork.get("secondaryIpRanges", [])]
+    return [_range(block["ipCidrRange"]) for block in blocks if "ipCidrRange" in block]

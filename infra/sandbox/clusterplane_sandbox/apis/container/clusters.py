@@ -1,0 +1,207 @@
+"""Clusters. Each is stored with its node pools, and has a real Kubernetes behind it."""
+
+import asyncio
+
+from clusterplane.findings import Unavailable
+from clusterplane_sandbox.apis import operations
+from clusterplane_sandbox.apis.compute.links import Links, path_of
+from clusterplane_sandbox.apis.container import settings, versions
+from clusterplane_sandbox.kubernetes.fleet import Fleet
+from clusterplane_sandbox.rest import errors, values
+from clusterplane_sandbox.rest.calls import Call, serves
+from clusterplane_sandbox.rest.resources import Resources
+from clusterplane_sandbox.rest.values import Json
+
+METHODS = "container.projects.locations.clusters"
+# Methods whose request holds one field of the cluster, under the same name.
+SETTERS = {
+    "setAddons": "addonsConfig",
+    "setLocations": "locations",
+    "setMaintenancePolicy": "maintenancePolicy",
+    "setNetworkPolicy": "networkPolicy",
+    "setResourceLabels": "resourceLabels",
+}
+# An update's `desiredX` is the cluster's `x`, except for these.
+MOVED_FIELDS = {
+    "masterVersion": "currentMasterVersion",
+    "clusterAutoscaling": "autoscaling",
+    "k8sBetaApis": "enableK8sBetaApis",
+    "enablePrivateEndpoint": "privateClusterConfig.enablePrivateEndpoint",
+    "stackType": "ipAllocationPolicy.stackType",
+    "nodePoolAutoConfigNetworkTags": "nodePoolAutoConfig.networkTags",
+    "gcfsConfig": "nodePoolDefaults.nodeConfigDefaults.gcfsConfig",
+    **{
+        name: f"networkConfig.{name}"
+        for name in (
+            "datapathProvider",
+            "defaultEnablePrivateNodes",
+            "defaultSnatStatus",
+            "dnsConfig",
+            "enableFqdnNetworkPolicy",
+            "enableMultiNetworking",
+            "gatewayApiConfig",
+            "privateIpv6GoogleAccess",
+        )
+    },
+}
+# An update may name only some of the parts of these.
+PARTLY_UPDATED = ("addonsConfig", "controlPlaneEndpointsConfig", "monitoringConfig", "privateClusterConfig")
+
+
+class Clusters:
+    def __init__(self, resources: Resources, links: Links, finished: operations.Operations, fleet: Fleet) -> None:
+        self._resources = resources
+        self._links = links
+        self._operations = finished
+        self._fleet = fleet
+
+    async def resume(self) -> None:
+        """Start the Kubernetes of every stored cluster again."""
+        await asyncio.gather(*map(self._start, self._resources.under("container/").values()))
+
+    def of(self, call: Call) -> Json:
+        return self._resources.get(call.key.partition("/nodePools")[0])
+
+    def at_rest(self, call: Call) -> Json:
+        cluster = self.of(call)
+        if cluster["status"] in ("PROVISIONING", "STOPPING"):
+            raise busy()
+        return cluster
+
+    def save(self, cluster: Json) -> None:
+        self._store(cluster)
+        self._fleet.update(path_of(cluster["selfLink"]), self._resized(cluster))
+
+    def done(self, call: Call, kind: str, target: Json, failure: Json | None = None) -> Json:
+        location, name = "/".join(call.path.split("/")[:4]), operations.new_id()
+        operation: Json = {
+            "name": name,
+            "selfLink": f"{settings.ROOT}{location}/operations/{name}",
+            "targetLink": target["selfLink"],
+            "operationType": kind,
+            "status": "DONE",
+            **dict.fromkeys(["zone", "location"], values.last(location)),
+            **dict.fromkeys(["startTime", "endTime"], values.now()),
+        }
+        if failure:
+            operation |= {"statusMessage": failure["message"], "error": failure}
+        return self._operations.keep("container", operation)
+
+    @serves(f"{METHODS}.create")
+    async def create(self, call: Call) -> Json:
+        """Answers once Kubernetes is ready, which spares Terraform its ten seconds between polls."""
+        asked = call.body["cluster"]
+        self._resources.require_absent(f"{call.key}/{asked['name']}")
+        cluster = settings.new_cluster(f"{call.path}/{asked['name']}", asked, self._links)
+        self._store(cluster)
+        await self._start(cluster)
+        failure = {"code": 13, "message": cluster["statusMessage"]} if cluster["status"] == "ERROR" else None
+        return self.done(call, "CREATE_CLUSTER", cluster, failure)
+
+    @serves(f"{METHODS}.get")
+    def get(self, call: Call) -> Json:
+        return self._with_node_count(self.of(call))
+
+    @serves(f"{METHODS}.list")
+    def list_clusters(self, call: Call) -> Json:
+        prefix = call.key.replace("/locations/-/clusters", "/locations")
+        return {"clusters": [self._with_node_count(each) for each in self._resources.under(f"{prefix}/").values()]}
+
+    @serves(f"{METHODS}.update")
+    def update(self, call: Call) -> Json:
+        cluster, update = self.at_rest(call), call.body["update"]
+        if pool_name := update.pop("desiredNodePoolId", None):
+            _update_pool(cluster, pool_name, update)
+        else:
+            for field, value in update.items():
+                _set(cluster, field.removeprefix("desired"), value)
+        cluster["currentMasterVersion"] = versions.resolve(cluster["currentMasterVersion"])
+        self.save(cluster)
+        return self.done(call, "UPDATE_CLUSTER", cluster)
+
+    @serves(*(f"{METHODS}.{action}" for action in SETTERS))
+    def set_field(self, call: Call) -> Json:
+        field = SETTERS[call.action]
+        cluster = values.masked(self.at_rest(call), call.body, field)
+        self.save(cluster)
+        return self.done(call, "UPDATE_CLUSTER", cluster)
+
+    @serves(f"{METHODS}.delete")
+    async def delete(self, call: Call) -> Json:
+        cluster = self.at_rest(call)
+        self._store(cluster | {"status": "STOPPING"})
+        await asyncio.to_thread(self._fleet.delete, call.path)
+        self._resources.delete(call.key)
+        self._links.release(call.path)
+        for pool in cluster["nodePools"]:
+            self._resources.discard(size_key(pool))
+        return self.done(call, "DELETE_CLUSTER", cluster)
+
+    async def _start(self, cluster: Json) -> None:
+        try:
+            address = await asyncio.to_thread(self._fleet.start, path_of(cluster["selfLink"]), self._resized(cluster))
+        except Unavailable as error:
+            cluster.update(status="ERROR", statusMessage=str(error))
+        else:
+            cluster.update(status="RUNNING", statusMessage="", endpoint=address)
+            endpoints = cluster.setdefault("controlPlaneEndpointsConfig", {})
+            endpoints.setdefault("dnsEndpointConfig", {})["endpoint"] = address
+            authority = values.encode(self._fleet.ca_certificate.read_bytes())
+            cluster.setdefault("masterAuth", {})["clusterCaCertificate"] = authority
+        self._store(cluster)
+
+    def _store(self, cluster: Json) -> None:
+        name = path_of(cluster["selfLink"])
+        values.check_labels(cluster.get("resourceLabels", {}))
+        cluster["labelFingerprint"] = values.fingerprint(cluster.get("resourceLabels"))
+        self._links.hold(name, settings.used_by(cluster, self._links))
+        self._resources.put(f"container/{name}", cluster)
+
+    def _resized(self, cluster: Json) -> Json:
+        """The cluster as the fleet wants it, where `initialNodeCount` is each pool's present size."""
+        pools = [pool | (self._resources.find(size_key(pool)) or {}) for pool in cluster["nodePools"]]
+        return cluster | {"nodePools": pools}
+
+    def node_counts(self, cluster: Json) -> dict[str, dict[str, int]]:
+        return self._fleet.node_counts(path_of(cluster["selfLink"])) if cluster["status"] == "RUNNING" else {}
+
+    def _with_node_count(self, cluster: Json) -> Json:
+        return cluster | {"currentNodeCount": sum(sum(zones.values()) for zones in self.node_counts(cluster).values())}
+
+
+def busy() -> errors.ApiError:
+    return errors.failed_precondition(f"Cluster is running incompatible operation {operations.new_id()}.")
+
+
+def size_key(pool: Json) -> str:
+    """Where a resize is kept. GKE leaves the pool's own `initialNodeCount` as it was created."""
+    return f"sizes/{path_of(pool['selfLink'])}"
+
+
+def pool_of(cluster: Json, name: str) -> Json:
+    pools: list[Json] = cluster["nodePools"]
+    for pool in pools:
+        if pool["name"] == name:
+            return pool
+    raise errors.not_found(f"{path_of(cluster['selfLink'])}/nodePools/{name}")
+
+
+def _set(cluster: Json, desired: str, value: object) -> None:
+    name = desired[0].lower() + desired[1:]
+    *parents, field = MOVED_FIELDS.get(name, name).split(".")
+    holder = cluster
+    for parent in parents:
+        holder = holder.setdefault(parent, {})
+    holder[field] = values.merged(holder.get(field), value) if field in PARTLY_UPDATED else value
+    if field == "addonsConfig":
+        holder[field] |= value  # an add-on that is turned off is sent as an empty object
+
+
+def _update_pool(cluster: Json, name: str, update: Json) -> None:
+    pool = pool_of(cluster, name)
+    if "desiredNodePoolAutoscaling" in update:
+        pool["autoscaling"] = update["desiredNodePoolAutoscaling"]
+    if "desiredImageType" in update:
+        pool["config"]["imageType"] = update["desiredImageType"]
+    if "desiredNodeVersion" in update:
+        pool["version"] = versions.resolve(update["desiredNodeVersion"], cluster["currentMasterVersion"])

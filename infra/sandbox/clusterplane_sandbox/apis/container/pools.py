@@ -1,0 +1,124 @@
+"""Node pools, and the instance groups through which Terraform reads their sizes."""
+
+from clusterplane_sandbox.apis.compute import instances, links, places
+from clusterplane_sandbox.apis.container import clusters, settings
+from clusterplane_sandbox.faults import Faults
+from clusterplane_sandbox.rest import errors, values
+from clusterplane_sandbox.rest.calls import Call, serves
+from clusterplane_sandbox.rest.resources import Resources
+from clusterplane_sandbox.rest.values import Json
+
+METHODS = f"{clusters.METHODS}.nodePools"
+RESOURCE_EXHAUSTED = 8
+
+# Where the fields of a change go in the pool. Any other belongs to its `config`.
+POOL_FIELDS = {
+    "nodeVersion": "version",
+    "nodeNetworkConfig": "networkConfig",
+    **{name: name for name in ("autoscaling", "locations", "management", "queuedProvisioning", "upgradeSettings")},
+}
+# An update wraps these, so that it can tell "empty" from "unchanged".
+WRAPPED_FIELDS = ("labels", "resourceLabels", "tags", "taints")
+ADDRESS_FIELDS = ("name", "projectId", "zone", "clusterId", "nodePoolId", "etag")
+
+
+class Pools:
+    def __init__(self, resources: Resources, owners: clusters.Clusters, faults: Faults) -> None:
+        self._resources = resources
+        self._clusters = owners
+        self._faults = faults
+
+    @serves(f"{METHODS}.create")
+    def create(self, call: Call) -> Json:
+        """As on GKE, a stock-out leaves the pool behind in an error state."""
+        cluster = self._clusters.at_rest(call)
+        pool = settings.complete_pool(call.body["nodePool"] | {"status": "RUNNING"}, cluster)
+        if any(other["name"] == pool["name"] for other in cluster["nodePools"]):
+            raise errors.already_exists(f"{call.path}/{pool['name']}")
+        if self._faults.strike("quota"):
+            raise _quota_error(places.region_of(cluster["location"]))
+        failure = None
+        if self._faults.out_of_stock(pool["locations"]):
+            cause = instances.stock_out_message(call.project, pool["locations"][0])
+            message = (
+                f"Google Compute Engine: Not all instances running in IGM. Current errors: [GCE_STOCKOUT]: {cause}"
+            )
+            pool.update(
+                status="ERROR", statusMessage=message, conditions=[{"code": "GCE_STOCKOUT", "message": message}]
+            )
+            failure = {"code": RESOURCE_EXHAUSTED, "message": message}
+        cluster["nodePools"].append(pool)
+        self._resources.discard(clusters.size_key(pool))
+        self._clusters.save(cluster)
+        return self._clusters.done(call, "CREATE_NODE_POOL", pool, failure)
+
+    @serves(f"{METHODS}.get")
+    def get(self, call: Call) -> Json:
+        return clusters.pool_of(self._clusters.of(call), values.last(call.path))
+
+    @serves(f"{METHODS}.list")
+    def list_pools(self, call: Call) -> Json:
+        return {"nodePools": self._clusters.of(call)["nodePools"]}
+
+    @serves(*(f"{METHODS}.{action}" for action in ("update", "setAutoscaling", "setManagement")))
+    def update(self, call: Call) -> Json:
+        cluster = self._clusters.at_rest(call)
+        pool = clusters.pool_of(cluster, values.last(call.path))
+        for field, value in call.body.items():
+            if field == "nodeNetworkConfig":
+                pool["networkConfig"] = pool.get("networkConfig", {}) | value
+            elif field in POOL_FIELDS:
+                pool[POOL_FIELDS[field]] = value
+            elif field not in ADDRESS_FIELDS:
+                pool["config"][field] = next(iter(value.values()), None) if field in WRAPPED_FIELDS else value
+        pool.update(settings.complete_pool(values.without_nulls(pool), cluster))
+        self._clusters.save(cluster)
+        return self._clusters.done(call, "UPGRADE_NODES", pool)
+
+    @serves(f"{METHODS}.setSize")
+    def resize(self, call: Call) -> Json:
+        cluster = self._clusters.at_rest(call)
+        pool = clusters.pool_of(cluster, values.last(call.path))
+        self._resources.put(clusters.size_key(pool), {"initialNodeCount": call.body.get("nodeCount", 0)})
+        self._clusters.save(cluster)
+        return self._clusters.done(call, "SET_NODE_POOL_SIZE", pool)
+
+    @serves(f"{METHODS}.delete")
+    def delete(self, call: Call) -> Json:
+        cluster = self._clusters.at_rest(call)
+        pool = clusters.pool_of(cluster, values.last(call.path))
+        cluster["nodePools"].remove(pool)
+        self._clusters.save(cluster)
+        return self._clusters.done(call, "DELETE_NODE_POOL", pool)
+
+    @serves("compute.instanceGroupManagers.list")
+    def list_groups(self, call: Call) -> Json:
+        return call.page("items", self._groups(call))
+
+    @serves("compute.instanceGroupManagers.get")
+    def get_group(self, call: Call) -> Json:
+        for group in self._groups(call):
+            if group["name"] == values.last(call.path):
+                return group
+        raise errors.not_found(call.path)
+
+    def _groups(self, call: Call) -> list[Json]:
+        zone, groups = call.parameters["zone"], []
+        for cluster in self._resources.under(f"container/projects/{call.project}/").values():
+            counts = self._clusters.node_counts(cluster)
+            for pool in cluster["nodePools"]:
+                groups += [
+                    links.identity(links.path_of(url))
+                    | {
+                        "instanceGroup": url.replace("/instanceGroupManagers/", "/instanceGroups/"),
+                        "targetSize": counts.get(pool["name"], {}).get(zone, 0),
+                    }
+                    for url in pool["instanceGroupUrls"]
+                    if f"/zones/{zone}/" in url
+                ]
+        return groups
+
+
+def _quota_error(region: str) -> errors.ApiError:
+    message = f'Insufficient regional quota to satisfy request: resource "CPUS" in region {region} has a quota of 0.'
+    return errors.ApiError(403, message, "forbidden")

@@ -1,0 +1,75 @@
+"""Cloud Functions v2: describes the functions, and stands where Cloud Run checks who calls one."""
+
+import base64
+import json
+import zlib
+from urllib.parse import quote, unquote
+
+from aiohttp import web
+
+from clusterplane_sandbox.home import PROJECT, REGION
+from clusterplane_sandbox.rest import calls, errors
+from clusterplane_sandbox.rest.calls import Call, serves
+from clusterplane_sandbox.rest.values import Json
+from clusterplane_sandbox.runtime import manifest
+from clusterplane_sandbox.runtime.functions import Functions
+
+COLLECTION = f"projects/{PROJECT}/locations/{REGION}/functions"
+DEFAULT_USER = "you@example.com"
+FORWARDED_HEADERS = ("content-type", "ce-", "x-cloud-trace-context")
+
+
+class FunctionsApi:
+    """An access token that is an e-mail address stands for that user.
+
+    gcloud cannot make an ID token from an access token, so the address of a function names whoever asked for it.
+    """
+
+    def __init__(self, functions: Functions, url: str) -> None:
+        self._functions = functions
+        self._url = url
+
+    @serves("cloudfunctions.projects.locations.functions.get")
+    def get(self, call: Call) -> Json:
+        collection, _, name = call.path.rpartition("/")
+        if call.version == "v1" or collection != COLLECTION or name not in manifest.FUNCTIONS:
+            raise errors.not_found(call.path)
+        return self._described(name, call)
+
+    @serves("cloudfunctions.projects.locations.functions.list")
+    def list_functions(self, call: Call) -> Json:
+        here = call.version != "v1" and call.path.replace("/-/", f"/{REGION}/") == COLLECTION
+        return call.page("functions", [self._described(name, call) for name in manifest.FUNCTIONS if here])
+
+    async def serve(self, request: web.BaseRequest, path: str) -> web.StreamResponse:
+        """Answer a request to a function's own address."""
+        name, _, named_user = path.partition("/")
+        if name not in manifest.FUNCTIONS:
+            raise errors.not_found(name)
+        token = calls.bearer_token(request.headers)
+        if not token:
+            raise errors.ApiError(403, "The request was not authenticated.", "forbidden")
+        user = token if "@" in token else unquote(named_user) or DEFAULT_USER
+        headers = {key: value for key, value in request.headers.items() if key.lower().startswith(FORWARDED_HEADERS)}
+        headers["Authorization"] = f"Bearer {_checked_id_token(user)}"
+        return await self._functions.invoke(name, headers, await request.content.read(), request.method)
+
+    def _described(self, name: str, call: Call) -> Json:
+        token = calls.bearer_token(call.headers)
+        address = f"{self._url}/run/{name}" + (f"/{quote(token)}" if "@" in token else "")
+        return {
+            "name": f"{COLLECTION}/{name}",
+            "environment": "GEN_2",
+            "state": "ACTIVE",
+            "url": address,
+            "buildConfig": {"entryPoint": manifest.FUNCTIONS[name]["entry_point"]},
+            "serviceConfig": {"uri": address},
+        }
+
+
+def _checked_id_token(email: str) -> str:
+    """An ID token as a function sees it once Cloud Run has checked it."""
+    claims = {"iss": "https://accounts.google.com", "email": email, "email_verified": True}
+    parts = ({"alg": "RS256", "typ": "JWT"}, claims | {"sub": str(zlib.crc32(email.encode()))})
+    encoded = (base64.urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") for part in parts)
+    return ".".join([*encoded, "SIGNATURE_REMOVED_BY_GOOGLE"])

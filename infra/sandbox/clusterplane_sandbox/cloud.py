@@ -1,0 +1,141 @@
+"""Puts the simulated cloud together, and sends each request to the part that answers it."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+
+import aiohttp
+from aiohttp import web
+
+from clusterplane_sandbox.apis import dashboards, filestore, iam, peering, secrets
+from clusterplane_sandbox.apis.builds.builds import Builds
+from clusterplane_sandbox.apis.compute import catalog, collections, instances, links, machines, networking
+from clusterplane_sandbox.apis.container import clusters, pools, versions
+from clusterplane_sandbox.apis.functions import FunctionsApi
+from clusterplane_sandbox.apis.logs import Logs
+from clusterplane_sandbox.apis.operations import Operations
+from clusterplane_sandbox.apis.projects import Projects
+from clusterplane_sandbox.apis.pubsub import PubSub
+from clusterplane_sandbox.apis.storage import buckets, objects, transfers
+from clusterplane_sandbox.faults import Faults
+from clusterplane_sandbox.home import PROJECT, REGION, Home
+from clusterplane_sandbox.interference import Interference
+from clusterplane_sandbox.kubernetes import mirror
+from clusterplane_sandbox.kubernetes.fleet import Fleet
+from clusterplane_sandbox.rest import calls, errors
+from clusterplane_sandbox.rest.gateway import Gateway
+from clusterplane_sandbox.rest.resources import Resources
+from clusterplane_sandbox.runtime import events, manifest
+from clusterplane_sandbox.runtime.functions import Functions
+from clusterplane_sandbox.runtime.workers import Workers
+
+log = logging.getLogger(__name__)
+
+
+class Cloud:
+    def __init__(
+        self,
+        home: Home,
+        url: str,
+        environment: Mapping[str, str],
+        fleet: Fleet,
+        session: aiohttp.ClientSession,
+        tasks: asyncio.TaskGroup,
+    ) -> None:
+        self._crds = Path(home.options.crds) if home.options.crds else None
+        self._gateway = Gateway()
+        self._resources = resources = Resources(home.path / "resources.sqlite")
+        faults, operations, logs = Faults(resources), Operations(resources), Logs(resources)
+        projects = Projects(resources, operations)
+
+        functions = Functions(home.logs, environment, session)
+        self._functions = FunctionsApi(functions, url)
+        pubsub = PubSub(resources, lambda topic, message: self._events.message_published(topic, message))
+        self._events: events.Events = events.Events(resources, functions, faults, tasks, pubsub.publish)
+        self._buckets = buckets.Buckets(resources, projects)
+        stored = objects.Objects(resources, home.path / "objects", url, self._events.object_finalized)
+        self._transfers = transfers.Transfers(self._gateway, url)
+        workers = Workers(home, environment, stored, logs)
+        self._builds = Builds(resources, projects, operations, pubsub, workers, faults, tasks)
+        self._gateway.add(operations, projects, logs, pubsub, self._functions, self._buckets, stored, self._builds)
+
+        references = links.Links(resources)
+        compute = collections.Collections(resources, references, operations)
+        networks = networking.Networking(resources, references, compute, faults)
+        compute.kinds = networks.kinds() | machines.Machines(references, compute, networks).kinds()
+        self._clusters = clusters.Clusters(resources, references, operations, fleet)
+        self._gateway.add(
+            compute,
+            networks,
+            instances.Instances(resources, references, compute, faults),
+            catalog.Catalog(resources, projects),
+            self._clusters,
+            pools.Pools(resources, self._clusters, faults),
+            versions.Versions(),
+            iam.ServiceAccounts(resources),
+            iam.Policies(resources),
+            filestore.Filestore(resources, references, operations),
+            peering.Peering(resources, references, projects, operations),
+            secrets.Secrets(resources, projects),
+            dashboards.Dashboards(resources, projects),
+        )
+
+        self._interference = Interference(faults, self._builds, networks)
+        self._gateway.guards = [projects.guard, self._interference.guard]
+
+    async def start(self) -> None:
+        """Install the control plane's buckets and topics, and go on with what the last run left."""
+        for name in manifest.BUCKETS.values():
+            if not self._resources.find(f"storage/b/{name}"):
+                self._buckets.create(PROJECT, {"name": name, "location": REGION, "versioning": {"enabled": True}})
+        for topic in map(manifest.topic_path, [*manifest.TOPICS, events.DEAD_LETTERS]):
+            self._resources.put(f"pubsub/{topic}", {"name": topic})
+        await self._clusters.resume()
+        self._events.start()
+        self._builds.resume()
+
+    async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        if not request.raw_path.startswith("/"):
+            log.info("Refused an outbound call to %s", request.raw_path.partition("?")[0])
+            return web.Response(status=403, text="The sandbox lets no call out.\n")
+        try:
+            return await self._route(request, request.rel_url.raw_path.removeprefix("/"))
+        except errors.ApiError as error:
+            level = logging.DEBUG if error.code in (404, 412) else logging.INFO
+            log.log(level, "%s %s: %s %s", request.method, request.path, error.code, error.message)
+            return web.json_response(error.as_json(), status=error.code)
+
+    async def _route(self, request: web.BaseRequest, path: str) -> web.StreamResponse:
+        first, _, rest = path.partition("/")
+        match first:
+            case "run":
+                return await self._functions.serve(request, rest)
+            case "mirror":
+                stand_in = await asyncio.to_thread(mirror.stand_in, rest, self._crds)
+                return (
+                    web.Response(status=404)
+                    if stand_in is None
+                    else web.Response(body=stand_in, content_type="text/plain")
+                )
+            case "sandbox":
+                return await self._inspect(request, rest)
+            case "storage" if not rest.startswith("v1/"):
+                return await self._transfers.serve(request, rest)
+            case api if api != "storage" and api in self._gateway.apis:
+                if not calls.bearer_token(request.headers):
+                    raise errors.ApiError(401, "Request is missing required authentication credential.", "required")
+                return await self._gateway.serve(request, api, rest, await request.content.read())
+        # Storage's clients expect it at the root of its host.
+        return await self._transfers.serve(request, path)
+
+    async def _inspect(self, request: web.BaseRequest, subject: str) -> web.StreamResponse:
+        match subject:
+            case "faults":
+                return await self._interference.serve(request)
+            case "calls":
+                return web.json_response(list(self._gateway.journal))
+            case "resources":
+                held = (self._resources.under(f"{api}/") for api in sorted(self._gateway.apis))
+                return web.json_response({key: body for of_api in held for key, body in of_api.items()})
+        raise errors.not_found(subject)

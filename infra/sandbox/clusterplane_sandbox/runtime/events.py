@@ -1,0 +1,99 @@
+"""Eventarc and Cloud Scheduler. An event is stored until its function has taken it, or it is a dead letter."""
+
+import asyncio
+import json
+import logging
+import uuid
+from collections.abc import Callable
+from urllib.parse import quote
+
+from clusterplane_sandbox.faults import Faults
+from clusterplane_sandbox.rest import values
+from clusterplane_sandbox.rest.resources import Resources
+from clusterplane_sandbox.rest.values import Json
+from clusterplane_sandbox.runtime import manifest
+from clusterplane_sandbox.runtime.functions import Functions
+
+DEAD_LETTERS = "clusterplane-dead-letters"
+RETRY_SECONDS = (0.5, 1, 2, 4, 8, 15)
+SCHEDULE_SECONDS = 2
+
+log = logging.getLogger(__name__)
+
+
+class Events:
+    def __init__(
+        self,
+        resources: Resources,
+        functions: Functions,
+        faults: Faults,
+        tasks: asyncio.TaskGroup,
+        publish: Callable[[str, Json], str],
+    ) -> None:
+        self._resources = resources
+        self._functions = functions
+        self._faults = faults
+        self._tasks = tasks
+        self._publish = publish
+
+    def start(self) -> None:
+        for key in self._resources.under("events/"):
+            self._tasks.create_task(self._deliver(key))
+        for function in manifest.triggered_by("schedule"):
+            self._tasks.create_task(self._run_on_schedule(function))
+
+    def object_finalized(self, finalized: Json) -> None:
+        attributes = {
+            "type": "google.cloud.storage.object.v1.finalized",
+            "source": f"//storage.googleapis.com/projects/_/buckets/{finalized['bucket']}",
+            "subject": f"objects/{quote(finalized['name'])}",
+            "bucket": finalized["bucket"],
+        }
+        for function in manifest.triggered_by("bucket", finalized["bucket"]):
+            self._send(function, attributes, finalized)
+
+    def message_published(self, topic: str, message: Json) -> None:
+        attributes = {
+            "type": "google.cloud.pubsub.topic.v1.messagePublished",
+            "source": f"//pubsub.googleapis.com/{topic}",
+            "id": message["messageId"],
+        }
+        for function in manifest.triggered_by("topic", topic):
+            subscription = f"{topic.partition('/topics/')[0]}/subscriptions/eventarc-{function}"
+            self._send(function, attributes, {"message": message, "subscription": subscription})
+
+    def _send(self, function: str, attributes: Json, data: Json) -> None:
+        duplicated = self._faults.strike("duplicate-events")
+        for _ in range(duplicated["copies"] if duplicated else 1):
+            # Copies of a Storage event have different ids; those of a message keep the message's.
+            envelope = {"specversion": "1.0", "id": uuid.uuid4().hex, "time": values.now()} | attributes
+            key = f"events/{values.now()}/{uuid.uuid4().hex}"
+            self._resources.put(key, {"function": function, "attributes": envelope, "data": data})
+            self._tasks.create_task(self._deliver(key))
+
+    async def _deliver(self, key: str) -> None:
+        event = self._resources.get(key)
+        headers = {f"ce-{name}": value for name, value in event["attributes"].items()}
+        body = json.dumps(event["data"]).encode()
+        for pause in (0, *RETRY_SECONDS):
+            await asyncio.sleep(pause)
+            reply = await self._functions.invoke(
+                event["function"], headers | {"Content-Type": "application/json"}, body
+            )
+            if reply.status < 300:
+                break
+            log.warning("%s answered %s to an event", event["function"], reply.status)
+        else:
+            log.error("%s never took an event; it is on the topic %s", event["function"], DEAD_LETTERS)
+            self._publish(
+                manifest.topic_path(DEAD_LETTERS), event["data"].get("message", {"data": values.encode(body)})
+            )
+        self._resources.discard(key)
+
+    async def _run_on_schedule(self, function: str) -> None:
+        while True:
+            await asyncio.sleep(SCHEDULE_SECONDS)
+            reply = await self._functions.invoke(function, {"X-CloudScheduler": "true"}, b"")
+            if reply.status >= 300:
+                log.warning("%s answered %s", function, reply.status)
+                await asyncio.sleep(RETRY_SECONDS[-1])

@@ -1,0 +1,105 @@
+"""Runs a build's steps as local processes. No image is pulled: a step finds its programs on the sandbox's PATH."""
+
+import asyncio
+import re
+import shutil
+import sys
+import tarfile
+import tempfile
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from clusterplane_sandbox import processes
+from clusterplane_sandbox.apis.logs import Logs
+from clusterplane_sandbox.apis.storage.objects import Objects
+from clusterplane_sandbox.home import Home
+from clusterplane_sandbox.rest import errors, values
+from clusterplane_sandbox.rest.values import Json
+
+# Terraform adds this and the build's id to its User-Agent, which tells the sandbox whose calls it is serving.
+USER_AGENT_PREFIX = "sandbox-build/"
+LINE_LIMIT = 16 * 1024 * 1024
+
+
+class Workers:
+    def __init__(self, home: Home, environment: Mapping[str, str], objects: Objects, logs: Logs) -> None:
+        self._home = home
+        self._environment = environment
+        self._objects = objects
+        self._logs = logs
+        self._machines = home.path / "builds"
+        shutil.rmtree(self._machines, ignore_errors=True)
+        self._machines.mkdir()
+
+    def log(self, build_id: str) -> Path:
+        return self._home.logs / f"build-{build_id}.log"
+
+    def kill(self, build_id: str) -> None:
+        processes.kill_marked(processes.BUILD_MARK, build_id)
+
+    async def run(self, build: Json) -> str:
+        """Why the build failed; empty if it did not."""
+        with tempfile.TemporaryDirectory(dir=self._machines, ignore_cleanup_errors=True) as machine:
+            workspace = Path(machine, "workspace")
+            workspace.mkdir()
+            try:
+                self._fetch_source(build, workspace)
+                for index, step in enumerate(build["steps"]):
+                    status = await self._run_step(build, step, workspace)
+                    if status and not step.get("allowFailure"):
+                        return f'Build step {index} "{step["name"]}" exited with status {status}.'
+            except (OSError, ValueError, tarfile.TarError, errors.ApiError) as error:
+                self._record(build, f"ERROR: {error}")
+                return str(error)
+        return ""
+
+    def _fetch_source(self, build: Json, workspace: Path) -> None:
+        if source := build.get("source", {}).get("storageSource"):
+            found = self._objects.find(source["bucket"], source["object"], source.get("generation"))
+            archive = self._objects.content(found)
+            if zipfile.is_zipfile(archive):
+                shutil.unpack_archive(archive, workspace, "zip")
+            else:
+                shutil.unpack_archive(archive, workspace, "gztar", filter="data")
+
+    async def _run_step(self, build: Json, step: Json, workspace: Path) -> int:
+        folder = workspace / step.get("dir", "").removeprefix("/workspace").lstrip("/")
+        folder.mkdir(parents=True, exist_ok=True)
+        settings = (setting.split("=", 1) for setting in build["options"].get("env", []) + step.get("env", []))
+        own = {
+            processes.BUILD_MARK: build["id"],
+            "TF_APPEND_USER_AGENT": USER_AGENT_PREFIX + build["id"],
+        }
+        process = await asyncio.create_subprocess_exec(
+            *_command(step, workspace),
+            cwd=folder,
+            env={**self._environment, **dict(settings), **own},
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.STDOUT,
+            limit=LINE_LIMIT,
+        )
+        assert process.stdout
+        async for line in process.stdout:
+            self._record(build, line.decode(errors="replace").rstrip("\n"))
+        return await process.wait()
+
+    def _record(self, build: Json, line: str) -> None:
+        with self.log(build["id"]).open("a") as log:
+            print(line, file=log)
+        resource = {"type": "build", "labels": {"build_id": build["id"], "project_id": build["projectId"]}}
+        log_name = f"projects/{build['projectId']}/logs/cloudbuild"
+        self._logs.write({"logName": log_name, "resource": resource, "severity": "INFO", "textPayload": line})
+
+
+def _command(step: Json, workspace: Path) -> list[str]:
+    if script := step.get("script"):
+        file = workspace.with_name("script")
+        file.write_text(script if script.startswith("#!") else f"#!/bin/sh\n{script}")
+        file.chmod(0o755)
+        return [str(file)]
+    program = step.get("entrypoint") or values.last(step["name"]).partition(":")[0]
+    arguments = [
+        re.sub(r"(^|=)/workspace\b", lambda found: f"{found[1]}{workspace}", each) for each in step.get("args", [])
+    ]
+    return [sys.executable if program == "python" else program, *arguments]
