@@ -39,6 +39,21 @@ class Storage:
                 return False
         return True
 
+    def write(self, bucket: str, name: str, content: bytes) -> None:
+        with errors.translated("Cloud Storage"):
+            self._client.bucket(bucket).blob(name).upload_from_string(content, **_call())
+
+    def delete(self, bucket: str, name: str, generation: int | None = None) -> bool:
+        """Deletes the object, if it is still at this generation, and says whether it did."""
+        from google.api_core.exceptions import NotFound, PreconditionFailed
+
+        with errors.translated("Cloud Storage"):
+            try:
+                self._client.bucket(bucket).blob(name).delete(if_generation_match=generation, **_call())
+            except (NotFound, PreconditionFailed):
+                return False
+        return True
+
     def list(self, bucket: str, prefix: str, limit: int) -> list[Object]:
         """The live objects whose names start with `prefix`, in order of name."""
         with errors.translated("Cloud Storage"):

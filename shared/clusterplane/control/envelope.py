@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import ConfigDict, ValidationError
 
-from clusterplane.control.stored import Model
+from clusterplane.control.stored import Model, digest
 from clusterplane.findings import Refusal
 
 MAX_COMMAND_BYTES = 256 * 1024
@@ -68,6 +68,14 @@ class Envelope:
     @property
     def request_id(self) -> str:
         return self.text("request_id", REQUEST_ID) or self.delivery_id
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for commands that differ only in layout."""
+        try:
+            return digest(json.dumps(self.fields(), sort_keys=True))
+        except Refusal:
+            return digest(self.body)
 
     @property
     def requester(self) -> Caller:

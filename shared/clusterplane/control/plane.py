@@ -2,7 +2,7 @@
 
 import functools
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,10 @@ from clusterplane.cloud.store import Store
 from clusterplane.control.settings import Settings
 
 if TYPE_CHECKING:
+    from clusterplane.checks.cloud import Cloud
     from clusterplane.control.policy import Policy
+    from clusterplane.control.records import Deployment
+    from clusterplane.deployment.runs import Cluster
 
 
 class Clock:
@@ -24,6 +27,25 @@ class Clock:
         time.sleep(max(0.0, duration.total_seconds()))
 
 
+class Probes:
+    """Questions about the projects that are deployed to."""
+
+    def lookups(self) -> "Cloud | None":
+        from clusterplane.cloud.lookups import Lookups
+
+        return Lookups()
+
+    def health(self, cluster: "Cluster") -> list[str]:
+        from clusterplane.cloud import gke
+
+        return gke.health_problems(gke.ClusterRef.parse(cluster.id), cluster.pools)
+
+    def running_jobs(self, plane: "Plane", deployment: "Deployment") -> list[str]:
+        from clusterplane.control.jobs import service
+
+        return service.running_jobs(plane, deployment)
+
+
 @dataclass
 class Plane:
     settings: Settings
@@ -32,6 +54,7 @@ class Plane:
     publisher: Publisher
     builds: Builds
     clock: Clock
+    probes: Probes = field(default_factory=Probes)
 
     @classmethod
     def connect(cls, settings: Settings) -> "Plane":

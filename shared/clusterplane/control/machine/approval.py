@@ -1,0 +1,73 @@
+"""What people say about a request that is already queued: approve, reject or cancel. Each returns its outcome."""
+
+from clusterplane.control.machine.turn import Turn
+from clusterplane.control.records import Request
+from clusterplane.findings import Refusal
+
+
+def approve(turn: Turn, verdict: Request) -> str:
+    request = _awaiting(turn, verdict)
+    sent_too_soon = request.planned_at is not None and verdict.sent_at < request.planned_at
+    if sent_too_soon or not request.digest.startswith(verdict.digest):
+        message = f"The plan of request {request.id} is not the one that this approval was given for."
+        raise Refusal("plan_changed", message, "Read it with the status action, then approve again.")
+    if verdict.second_person and not _is_second_person(request, verdict):
+        note = f"Approved by {_who(verdict)}. Who sent it is not verified, so one more person must approve."
+        turn.move(request, "awaiting_approval", note)
+        return note
+    request.approved = {**request.approved, **request.group_digests}
+    turn.move(request, "queued", f"Approved by {_who(verdict)}.")
+    return f"Approved request {request.id}."
+
+
+def _is_second_person(request: Request, verdict: Request) -> bool:
+    """Two verified people must stand behind a plan: its sender and an approver, or else two approvers."""
+    approver = verdict.requested_by
+    if not approver.verified:
+        message = "Policy needs to know who approves, and this approval's sender is not verified."
+        raise Refusal("second_person", message, "Call the clusterplane-deployments function instead of its topic.")
+    if approver.name.lower() in (name.lower() for name in (request.requested_by.name, *request.approvers)):
+        raise Refusal("second_person", f"Policy needs someone other than {approver.name} to approve {request.id}.")
+    request.approvers.append(approver.name)
+    return request.requested_by.verified or len(request.approvers) > 1
+
+
+def reject(turn: Turn, verdict: Request) -> str:
+    request = _awaiting(turn, verdict)
+    turn.move(request, "rejected", f"Rejected by {_who(verdict)}. {verdict.comment}".strip())
+    return f"Rejected request {request.id}."
+
+
+def cancel(turn: Turn, verdict: Request) -> str:
+    request = _open(turn, verdict)
+    if request.step != "build":
+        turn.move(request, "cancelled", f"Cancelled by {_who(verdict)}.")
+    elif not request.cancelling:
+        request.cancelling = True
+        turn.move(request, "running", f"Cancelled by {_who(verdict)}; waiting for Terraform to stop.", "build")
+    return f"Cancelled request {request.id}."
+
+
+VERDICTS = {"approve": approve, "reject": reject, "cancel": cancel}
+
+
+def _open(turn: Turn, verdict: Request) -> Request:
+    for request in turn.record.queue:
+        if verdict.target in (request.id, ""):
+            verdict.target = request.id
+            return request
+    if verdict.target:
+        raise Refusal("not_open", f"Request {verdict.target} has already ended.")
+    raise Refusal("not_open", f"Deployment {turn.record.name} has no open request.")
+
+
+def _awaiting(turn: Turn, verdict: Request) -> Request:
+    request = _open(turn, verdict)
+    if request.state != "awaiting_approval":
+        raise Refusal("not_awaiting_approval", f"Request {request.id} is {request.state}, not awaiting approval.")
+    return request
+
+
+def _who(verdict: Request) -> str:
+    caller = verdict.requested_by
+    return caller.name if caller.verified else f"{caller.name or 'an unnamed sender'} (not verified)"

@@ -1,0 +1,99 @@
+"""What happens because time passes: expiry and scheduled drift checks."""
+
+from datetime import datetime, timedelta
+
+from clusterplane.control.envelope import Caller
+from clusterplane.control.machine.events import JobsSeen
+from clusterplane.control.machine.turn import Turn, when
+from clusterplane.control.records import Deployment, Expiry, Lifetime, Request
+from clusterplane.control.stored import digest
+from clusterplane.findings import Refusal
+
+EXPIRY_RETRY = timedelta(hours=1)
+
+
+def start_lifetime(turn: Turn, lifetime: Lifetime | None) -> None:
+    if lifetime and not (lifetime.default and turn.record.expiry):
+        at = turn.now + lifetime.duration
+        warn_at = at - min(lifetime.warning, lifetime.duration / 2)
+        turn.record.expiry = Expiry(at=at, warn_at=warn_at, grace_until=at + lifetime.grace)
+
+
+def extend(turn: Turn, request: Request) -> None:
+    record = turn.record
+    if record.state in (None, "destroyed") or not (record.live or record.queue):
+        raise Refusal("not_deployed", f"There is no live deployment named {record.name}.")
+    destroys = [other for other in record.queue if other.action == "destroy"]
+    if any(other.state == "running" or not other.scheduled for other in destroys):
+        raise Refusal("destroying", f"Deployment {record.name} is being destroyed.", "Cancel that request first.")
+    for expiring in destroys:
+        turn.move(expiring, "cancelled", f"The deployment was extended by request {request.id}.")
+    for pending in record.queue:
+        pending.lifetime = None
+    start_lifetime(turn, request.lifetime)
+    assert record.expiry
+    turn.move(request, "succeeded", f"It now expires at {when(record.expiry.at)}.")
+    turn.announce("deployment.extended", request.reason, request.id)
+
+
+def alarms(record: Deployment) -> list[datetime]:
+    expiry = record.expiry
+    times = [record.drift_at, *((expiry.warn_at, expiry.at, expiry.grace_until, expiry.retry_at) if expiry else ())]
+    return [time for time in times if time]
+
+
+def is_expired(record: Deployment, now: datetime) -> bool:
+    """A deploy under way may set a new expiry, so it is waited for. One that awaits approval is not."""
+    blocked = bool(record.active and record.active.state == "awaiting_approval")
+    busy = any(request.action == "destroy" or (request.deploys and not blocked) for request in record.queue)
+    return record.expiry is not None and now >= (record.expiry.retry_at or record.expiry.at) and not busy
+
+
+def fire(turn: Turn) -> None:
+    record, now = turn.record, turn.now
+    if expiry := record.expiry:
+        if expiry.warn_at and now >= expiry.warn_at:
+            expiry.warn_at = None
+            turn.announce("deployment.expiring", f"It expires at {when(expiry.at)}. Use extend to keep it.")
+        if is_expired(record, now) and (not record.clusters or now >= expiry.grace_until):
+            _expire(turn, expiry)
+    if record.drift_every and record.drift_at and now >= record.drift_at:
+        record.drift_at = now + record.drift_every
+        if not record.queue and record.condition == "ready":
+            _schedule(turn, "drift", "Scheduled.")
+
+
+def jobs_seen(turn: Turn, event: JobsSeen) -> None:
+    expiry = turn.record.expiry
+    if not expiry or not is_expired(turn.record, turn.now):
+        return
+    if not event.running:
+        _expire(turn, expiry)
+        return
+    if not expiry.delayed_by:
+        reason = f"It has expired, but jobs are running. It is destroyed by {when(expiry.grace_until)}."
+        turn.announce("deployment.expiry_delayed", reason)
+    expiry.delayed_by = event.running[:20]
+
+
+def _expire(turn: Turn, expiry: Expiry) -> None:
+    expiry.retry_at, expiry.delayed_by = turn.now + EXPIRY_RETRY, []
+    turn.announce("deployment.expired", f"It expired at {when(expiry.at)}.")
+    _schedule(turn, "destroy", f"The deployment expired at {when(expiry.at)}.")
+
+
+def _schedule(turn: Turn, action: str, reason: str) -> None:
+    record, now = turn.record, turn.now
+    source = "expiry" if action == "destroy" else "schedule"
+    request = Request(
+        id=f"{source}-{digest(record.name, record.sequence)}",
+        action=action,
+        deployment=record.name,
+        source=source,
+        requested_by=Caller(name="clusterplane", verified=True, via="schedule"),
+        sent_at=now,
+        created_at=now,
+        updated_at=now,
+    )
+    record.queue.append(request)
+    turn.move(request, "queued", reason)

@@ -1,0 +1,52 @@
+"""The platform team's rules, from one small YAML file. Without a file, the defaults here apply."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from clusterplane.control.durations import Duration, written
+from clusterplane.control.envelope import Strict
+from clusterplane.control.records import Lifetime
+from clusterplane.deployment.runs import Approval
+from clusterplane.findings import Refusal
+
+
+class Policy(Strict):
+    approval: Approval = "destructive"
+    second_person: bool = False
+    allowed_projects: list[str] = Field(default_factory=list)
+    allowed_regions: list[str] = Field(default_factory=list)
+    allowed_module_sources: list[str] = Field(default_factory=list)
+    allowed_providers: list[str] = Field(default_factory=list)
+    allow_packer: bool = False
+    max_accelerators: int | None = Field(None, ge=0)
+    default_expires_in: Duration | None = None
+    max_expires_in: Duration | None = None
+    expiry_warning: Duration = timedelta(hours=1)
+    expiry_grace: Duration = timedelta(hours=1)
+    drift_every: Duration | None = None
+
+    @model_validator(mode="after")
+    def _default_is_allowed(self) -> Self:
+        if self.default_expires_in and self.max_expires_in and self.default_expires_in > self.max_expires_in:
+            raise ValueError("default_expires_in is longer than max_expires_in")
+        return self
+
+    def lifetime(self, asked: timedelta | None) -> Lifetime | None:
+        if asked and self.max_expires_in and asked > self.max_expires_in:
+            message = f"expires_in is {written(asked)}, but policy allows at most {written(self.max_expires_in)}."
+            raise Refusal("policy", message, "Ask for less, and extend it when needed.")
+        if duration := asked or self.default_expires_in or self.max_expires_in:
+            return Lifetime(duration=duration, warning=self.expiry_warning, grace=self.expiry_grace, default=not asked)
+        return None
+
+
+def load_policy(path: str | Path) -> Policy:
+    """Raises Refusal for a file that is not a valid policy."""
+    if not path:
+        return Policy()
+    from clusterplane.control.yaml_models import read_model
+
+    return read_model(Policy, Path(path), Path(path).name)

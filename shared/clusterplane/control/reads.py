@@ -1,0 +1,134 @@
+"""Commands that only answer. None reads more records as the number of deployments grows."""
+
+from collections.abc import Callable
+from typing import Any
+
+from clusterplane.control import builds, views
+from clusterplane.control import commands as c
+from clusterplane.control.envelope import Reply
+from clusterplane.control.machine.admission import no_such_deployment
+from clusterplane.control.plane import Plane
+from clusterplane.control.records import QUERIES, Deployment, Request
+from clusterplane.deployment.runs import Progress, RunObjects, RunResult
+from clusterplane.findings import Refusal
+
+_LOOK_BACK = 20
+_MAX_LOG_BYTES = 1024 * 1024
+
+
+def status(plane: Plane, command: c.Status) -> Reply:
+    record, request = _subject(plane, command, _is_news)
+    reply = views.pair(record, request) | {
+        "queue": [views.request(each, record) for each in (record.queue if record else [])]
+    }
+    if request and request.attempts:
+        reply |= _of_runs(plane, request)
+    return reply
+
+
+def _of_runs(plane: Plane, request: Request) -> Reply:
+    objects = RunObjects.of(request.deployment, request.attempts[-1].run)
+    if request.step == "build":
+        progress = builds.read(plane, objects.progress, Progress)
+        return {"progress": progress.model_dump(mode="json")} if progress else {}
+    result = builds.read(plane, objects.result, RunResult)
+    if not result:
+        return {}
+    changes = result.drift if request.action == "drift" else result.plan.changes
+    modules: dict[str, list[Any]] = {}
+    for change in changes:
+        modules.setdefault(change.module, []).append(change.model_dump(mode="json"))
+    if request.action == "drift":
+        return {"drift": {"modules": modules}}
+    plan = {"summary": result.plan.summary(), "digest": result.plan.digest, "modules": modules}
+    return {
+        "plan": result.plan.model_dump(mode="json") | plan,
+        **result.model_dump(mode="json", include={"failures", "remaining", "kept"}),
+    }
+
+
+def logs(plane: Plane, command: c.Logs) -> Reply:
+    record, request = _subject(plane, command, lambda each: bool(each.attempts))
+    bucket, text = plane.settings.artifacts_bucket, b""
+    if request:
+        names = [RunObjects.of(request.deployment, attempt.run).log for attempt in request.attempts]
+        text = b"".join(plane.storage.read(bucket, name) or b"" for name in names)
+    part = text[command.offset : command.offset + _MAX_LOG_BYTES]
+    return views.pair(record, request) | {"log": part.decode(errors="replace"), "offset": command.offset + len(part)}
+
+
+def graph(plane: Plane, command: c.Graph) -> Reply:
+    from clusterplane.blueprint.graph import module_graph
+    from clusterplane.control.uploads import review
+
+    record, request = _subject(plane, command, lambda each: each.deploys and each.spec is not None)
+    spec = (None if command.request or not record else record.live) or (request.spec if request else None)
+    if not spec:
+        raise Refusal("not_found", f"{command.request or command.deployment} has no valid blueprint.")
+    return {"graph": module_graph(review.blueprint_of(plane, spec))}
+
+
+def files(plane: Plane, command: c.Files) -> Reply:
+    record = Deployment.get(plane.store, command.deployment)
+    if not (record and record.state):
+        raise no_such_deployment(command.deployment)
+    if command.name and command.name not in record.files:
+        message = f"Deployment {record.name} has no generated file {command.name:.200}."
+        raise Refusal("not_found", message, f"It has: {', '.join(record.files) or 'none'}.")
+    bucket, names = plane.settings.artifacts_bucket, [command.name] if command.name else record.files
+    return {"files": {name: (plane.storage.read(bucket, record.files[name]) or b"").decode() for name in names}}
+
+
+def list_deployments(plane: Plane, command: c.List) -> Reply:
+    query = QUERIES["deployments_in_state" if command.state else "deployments_listed"]
+    found = Deployment.find(plane.store, query, command.state or True, limit=command.limit + 1, after=command.page)
+    page = found[: command.limit]
+    return {"deployments": list(map(views.deployment, page)), "next_page": page[-1].key if found != page else None}
+
+
+def history(plane: Plane, command: c.History) -> Reply:
+    names = [command.deployment] if command.deployment else []
+    query = QUERIES["requests_of_deployment" if names else "requests_all"]
+    found = Request.find(plane.store, query, *names, limit=command.limit + 1, after=command.page)
+    if command.deployment and not found and not command.page:
+        raise no_such_deployment(command.deployment)
+    page = found[: command.limit]
+    waiting = {each.deployment for each in page if each.deployment and not each.final}
+    records = {name: Deployment.get(plane.store, name) for name in waiting}
+    return {
+        "requests": [views.request(each, records.get(each.deployment)) for each in page],
+        "next_page": page[-1].key if found != page else None,
+    }
+
+
+def _is_news(request: Request) -> bool:
+    """Someone who follows a deployment's latest request does not mean an approval of it, or a routine check."""
+    return request.alters or request.action == "plan" or (request.action == "drift" and not request.scheduled)
+
+
+def _subject(
+    plane: Plane, command: c.OnEither, preferred: Callable[[Request], bool]
+) -> tuple[Deployment | None, Request | None]:
+    """The named request, or else the deployment's latest of the preferred kind. The record is read last, so it is
+    never behind the request."""
+    if command.request:
+        request = Request.get(plane.store, command.request)
+        if not request or command.deployment not in (None, request.deployment):
+            raise Refusal("not_found", f"There is no request {command.request}.")
+        return Deployment.get(plane.store, request.deployment) if request.deployment else None, request
+    assert command.deployment
+    recent = Request.find(plane.store, QUERIES["requests_of_deployment"], command.deployment, limit=_LOOK_BACK)
+    record = Deployment.get(plane.store, command.deployment)
+    if not (record and record.state) and not any(each.spec or each.source for each in recent):
+        raise no_such_deployment(command.deployment)
+    return record, next(filter(preferred, recent), recent[0] if recent else None)
+
+
+READERS: dict[str, Callable[[Plane, Any], Reply]] = {
+    "status": status,
+    "list": list_deployments,
+    "history": history,
+    "logs": logs,
+    "graph": graph,
+    "files": files,
+}

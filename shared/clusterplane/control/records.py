@@ -1,0 +1,259 @@
+"""What the control plane stores about deployments. Plans, logs and snapshots are in Storage instead."""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from pydantic import JsonValue
+
+from clusterplane.cloud.store import Value, declared_queries
+from clusterplane.control.envelope import Caller
+from clusterplane.control.stored import Model, Record, digest
+from clusterplane.deployment.runs import Cluster, Failure, Mode, Source
+
+QUERIES = declared_queries(Path(__file__).with_name("queries.json"))
+DEPLOYMENT_NAME = r"^[a-z0-9][a-z0-9_-]{0,62}$"
+# Requests whose deployment could not be told pass through a record of this name, so that they too are announced.
+UNNAMED = "_unnamed"
+_ROUTINE_KEPT_FOR = timedelta(days=30)
+
+DeploymentState = Literal["creating", "ready", "updating", "failed", "destroying", "destroyed"]
+OpenState = Literal["waiting_for_files", "queued", "running", "awaiting_approval"]
+RequestState = OpenState | Literal["succeeded", "failed", "rejected", "cancelled", "superseded"]
+Step = Literal["build", "health", "relocation"]
+
+
+class Spec(Model):
+    """An upload that passed review: how to compile it again, and what it would occupy."""
+
+    source: Source
+    project: str = ""
+    region: str = ""
+    zone: str = ""
+    accelerators: dict[str, int] = {}
+    state_locations: dict[str, str] = {}
+    # Cloud resources and state locations, which no other deployment may share.
+    names: list[str] = []
+    fallback_zones: list[str] = []
+    validation_level: str = "ERROR"
+    skip_validators: list[str] = []
+
+
+class Lifetime(Model):
+    """How long a deployment may live, with the policy's terms at the time of asking."""
+
+    duration: timedelta
+    warning: timedelta
+    grace: timedelta
+    # The policy's default, which gives way to an expiry that is already set.
+    default: bool = False
+
+
+class Entry(Model):
+    at: datetime
+    state: RequestState
+    note: str
+
+
+class Attempt(Model):
+    """One run of the builder."""
+
+    run: str
+    mode: Mode
+    zone: str = ""
+    build: str = ""
+    log_url: str = ""
+    outcome: str = ""
+
+
+class Request(Record):
+    """One thing that was asked. While it is queued or active, its deployment holds the original and this is a copy."""
+
+    collection: ClassVar[str] = "requests"
+
+    id: str
+    action: str
+    deployment: str = ""
+    requested_by: Caller
+    # Of the command, to tell a retry from another command with the same id.
+    fingerprint: str = ""
+    sent_at: datetime
+    created_at: datetime
+    updated_at: datetime
+
+    source: str = ""
+    spec: Spec | None = None
+    lifetime: Lifetime | None = None
+    drift_every: timedelta | None = None
+    # Of approve, reject and cancel: the request meant, and what was said with it.
+    target: str = ""
+    comment: str = ""
+    second_person: bool = False
+
+    state: RequestState = "queued"
+    reason: str = ""
+    error: str = ""
+    findings: list[dict[str, Any]] = []
+    timeline: list[Entry] = []
+    attempts: list[Attempt] = []
+    step: Step | None = None
+    cancelling: bool = False
+    cleaning_up: bool = False
+    changed_cloud: bool = False
+    untried_zones: list[str] = []
+
+    # Of the latest plan. In an `approve`, the plan that the approver saw.
+    digest: str = ""
+    planned_at: datetime | None = None
+    group_digests: dict[str, str] = {}
+    changes: dict[str, int] | None = None
+    approvers: list[str] = []
+    approved: dict[str, str] = {}
+
+    failure: Failure | None = None
+    revision: int | None = None
+
+    @property
+    def key(self) -> str:
+        return self.id
+
+    @property
+    def final(self) -> bool:
+        return self.state in ("succeeded", "failed", "rejected", "cancelled", "superseded")
+
+    @property
+    def deploys(self) -> bool:
+        return self.action in ("deploy", "rollback")
+
+    @property
+    def alters(self) -> bool:
+        return self.deploys or self.action == "destroy"
+
+    @property
+    def scheduled(self) -> bool:
+        return self.requested_by.via == "schedule"
+
+    def indexed(self) -> dict[str, Value]:
+        routine = self.final and (not self.deployment or (self.scheduled and self.action == "drift"))
+        return {
+            "deployment": self.deployment,
+            "revision": self.revision,
+            "created_at": self.created_at,
+            "delete_at": self.updated_at + _ROUTINE_KEPT_FOR if routine else None,
+        }
+
+
+class Expiry(Model):
+    at: datetime
+    warn_at: datetime | None
+    grace_until: datetime
+    delayed_by: list[str] = []
+    # Set once a destroy has been asked for, in case that one does not succeed.
+    retry_at: datetime | None = None
+
+
+class Drift(Model):
+    checked_at: datetime
+    request: str
+    changes: int
+
+
+class Notice(Model):
+    """A message on the events topic."""
+
+    format: Literal[1] = 1
+    id: str
+    type: str
+    time: datetime
+    deployment: str
+    sequence: int
+    request: str = ""
+    reason: str = ""
+
+
+class Deployment(Record):
+    collection: ClassVar[str] = "deployments"
+
+    name: str
+    created_at: datetime
+    updated_at: datetime
+    # None until a deploy has been accepted.
+    state: DeploymentState | None = None
+    # The state that it is left in when nothing is under way.
+    condition: Literal["ready", "failed", "destroyed"] | None = None
+    reason: str = ""
+    revision: int = 0
+    # The first is the active one.
+    queue: list[Request] = []
+    # When the newest accepted deploy or destroy was sent. Older ones that arrive later are superseded.
+    ordered_at: datetime | None = None
+
+    # What may exist in the cloud: the last spec applied, with the names and locations of unfinished ones before it.
+    live: Spec | None = None
+    # It has been ready, or it took over resources that it did not make. Zone fallback must leave it alone.
+    established: bool = False
+    moved_to_zone: str = ""
+    outputs: dict[str, JsonValue] = {}
+    clusters: list[Cluster] = []
+    files: dict[str, str] = {}
+    # Runs that died and may have left a lock.
+    dead_runs: list[str] = []
+
+    expiry: Expiry | None = None
+    drift_every: timedelta | None = None
+    drift_at: datetime | None = None
+    drift: Drift | None = None
+
+    outbox: list[Notice] = []
+    sequence: int = 0
+    # When the sweep must next look at this record.
+    due_at: datetime | None = None
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+    @property
+    def active(self) -> Request | None:
+        return self.queue[0] if self.queue else None
+
+    @property
+    def held_names(self) -> set[str]:
+        specs = [self.live, *(request.spec for request in self.queue if request.deploys)]
+        return {name for spec in specs if spec for name in spec.names}
+
+    def indexed(self) -> dict[str, Value]:
+        return {"name": self.name, "state": self.state, "listed": self.state is not None, "due_at": self.due_at}
+
+
+class NameClaim(Record):
+    """Exists for as long as a deployment holds the name."""
+
+    collection: ClassVar[str] = "names"
+
+    name: str
+    deployment: str
+
+    @property
+    def key(self) -> str:
+        return digest(self.name)
+
+
+class Folder(Record):
+    """What was last made of a top-level folder of loose files."""
+
+    collection: ClassVar[str] = "uploads"
+
+    prefix: str
+    # Digests of all its objects, and of those that mattered together with the verdict on them.
+    listing: str = ""
+    verdict: str = ""
+    request: str = ""
+    due_at: datetime | None = None
+
+    @property
+    def key(self) -> str:
+        return digest(self.prefix)
+
+    def indexed(self) -> dict[str, Value]:
+        return {"due_at": self.due_at}

@@ -1,0 +1,106 @@
+"""Decodes what each trigger delivers, and hands it on. Modules are imported by the trigger that needs them.
+
+An event handler that returns has acknowledged its event. So what can never work is recorded or logged and returns,
+and only what may work later raises.
+"""
+
+import base64
+import contextlib
+import json
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
+from typing import Any
+
+from clusterplane.cloud.build import FINAL_STATUSES
+from clusterplane.cloud.storage import Object
+from clusterplane.control import identity
+from clusterplane.control.envelope import Caller, Envelope, Reply, refused
+from clusterplane.control.logs import log
+from clusterplane.control.plane import Plane
+from clusterplane.control.stored import digest
+from clusterplane.findings import Refusal, Unavailable
+
+Handler = Callable[[Plane, Envelope], Reply]
+_JOB_TAG = "clusterplane-job"
+
+
+def call(plane: Plane, handler: Handler, headers: Mapping[str, str], body: bytes) -> Reply:
+    """Always a reply, because `gcloud functions call` shows only the body of a 200."""
+    try:
+        return handler(
+            plane, Envelope(body, identity.caller(headers), plane.clock.now(), f"call-{uuid.uuid4().hex[:20]}")
+        )
+    except Refusal as refusal:
+        return refused(refusal)
+    except Unavailable as error:
+        log("WARNING", str(error))
+        return refused(Refusal("unavailable", str(error), "Try again; with the same request_id that is safe."))
+
+
+def message(plane: Plane, handler: Handler, data: Any) -> None:
+    with _decoding("message"):
+        sent = data["message"]
+        body = base64.b64decode(sent.get("data") or "")
+        sent_at = datetime.fromisoformat(sent.get("publishTime") or sent["publish_time"]).astimezone()
+        delivery = f"message-{digest(sent.get('messageId') or sent['message_id'], body)}"
+    envelope = Envelope(body, Caller(via="pubsub"), sent_at, delivery)
+    reply = handler(plane, envelope)
+    if not reply["ok"]:
+        log("WARNING", f"Refused: {reply['error']['message']}", request=envelope.request_id)
+
+
+def upload(plane: Plane, data: Any) -> None:
+    from clusterplane.control.uploads import trigger
+
+    with _decoding("object event"):
+        created = datetime.fromisoformat(data["timeCreated"]).astimezone()
+        bucket, object = (
+            data["bucket"],
+            Object(data["name"], int(data["generation"]), int(data.get("size", 0)), created),
+        )
+    try:
+        trigger.object_arrived(plane, bucket, object)
+    except Refusal as refusal:
+        # The upload's own faults are recorded by now. This is the installation's, such as a grant still on its way.
+        raise Unavailable(str(refusal)) from refusal
+
+
+def build_event(plane: Plane, data: Any) -> None:
+    """The event only says where to look; the build's status is read again before anything is concluded."""
+    with _decoding("build event"):
+        build = json.loads(base64.b64decode(data["message"]["data"]))
+        final, tags = build.get("status") in FINAL_STATUSES, [str(tag) for tag in build.get("tags", ())]
+    if final and _JOB_TAG in tags:
+        from clusterplane.control.jobs import service as jobs
+
+        jobs.build_changed(plane, tags)
+    elif final:
+        from clusterplane.control import service
+
+        service.build_ended(plane, tags)
+
+
+def sweep(plane: Plane) -> Reply:
+    from clusterplane.control import sweep
+    from clusterplane.control.jobs import service as jobs
+
+    visited = sweep.sweep(plane)
+    sweep.alone(lambda: jobs.sweep(plane))
+    return {"ok": True, "visited": visited}
+
+
+@contextlib.contextmanager
+def acknowledging() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        log("WARNING", f"Dropped: {refusal}")
+
+
+@contextlib.contextmanager
+def _decoding(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise Refusal("malformed", f"The {what} cannot be read ({type(error).__name__}).") from None

@@ -1,0 +1,195 @@
+"""Compiles and checks an upload, holds it to policy, and keeps a snapshot of one that passes."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from clusterplane.blueprint.compile import Compiled, Options, compile_blueprint
+from clusterplane.blueprint.model import Blueprint
+from clusterplane.checks import containment, run
+from clusterplane.checks.footprint import Footprint, footprint
+from clusterplane.control.commands import DeployOptions
+from clusterplane.control.plane import Plane
+from clusterplane.control.policy import Policy
+from clusterplane.control.records import Deployment, Spec
+from clusterplane.control.stored import digest
+from clusterplane.control.uploads import explain, files
+from clusterplane.control.uploads.layout import find_layout
+from clusterplane.control.yaml_models import refusal_of
+from clusterplane.deployment import backends, snapshots
+from clusterplane.deployment.runs import Source
+from clusterplane.findings import Finding, Refusal, has_errors
+
+
+@dataclass
+class Review:
+    """Has a spec or a refusal."""
+
+    deployment: str = ""
+    spec: Spec | None = None
+    refusal: Refusal | None = None
+    findings: list[dict[str, Any]] = field(default_factory=list)
+    options: DeployOptions = field(default_factory=DeployOptions)
+    # Files and folders of the upload that the outcome depends on.
+    used: list[str] = field(default_factory=list)
+
+
+def of_upload(plane: Plane, upload: files.Upload, options: DeployOptions, *, keep: bool = True) -> Review:
+    with _scratch() as root:
+        try:
+            files.fetch(plane.storage, upload, root)
+            layout = find_layout(root, options)
+        except Refusal as refusal:
+            return Review(refusal=refusal, findings=explain.with_source_lines(refusal.findings, root))
+        options = layout.options
+        source = Source(
+            snapshot=f"snapshots/{digest(upload.bucket, [each[:2] for each in upload.objects])}.tar.gz",
+            blueprint=str(layout.blueprint.relative_to(root)),
+            deployment_file=str(layout.deployment_file.relative_to(root)) if layout.deployment_file else None,
+            values=options.vars or {},
+            state_bucket=plane.settings.state_bucket,
+        )
+        wanted = Spec(
+            source=source,
+            fallback_zones=list(dict.fromkeys(options.fallback_zones or ())),
+            validation_level=options.validation_level or "ERROR",
+            skip_validators=options.skip_validators or [],
+        )
+        review = _where_it_fell_back(plane, root, _review(plane, root, wanted))
+        review.options = options
+        review.used += [str(layout.options_file.relative_to(root))] if layout.options_file else []
+        if review.spec and keep:
+            plane.storage.create(plane.settings.artifacts_bucket, source.snapshot, snapshots.pack(root))
+        return review
+
+
+def of_snapshot(plane: Plane, spec: Spec) -> Review:
+    """Reviews a stored upload again, under today's policy."""
+    try:
+        with _unpacked(plane, spec) as root:
+            return _review(plane, root, spec)
+    except Refusal as refusal:
+        return Review(refusal=refusal)
+
+
+def blueprint_of(plane: Plane, spec: Spec) -> Blueprint:
+    with _unpacked(plane, spec) as root:
+        compiled = _compile(plane.policy, root, spec)
+    if not compiled.blueprint:
+        raise refusal_of(compiled.findings)
+    return compiled.blueprint
+
+
+def in_zone(spec: Spec, zone: str) -> Spec:
+    region = {"region": zone.rpartition("-")[0]} if spec.region else {}
+    source = spec.source.model_copy(update={"values": {**spec.source.values, "zone": zone, **region}})
+    return spec.model_copy(update={"source": source})
+
+
+def _where_it_fell_back(plane: Plane, root: Path, review: Review) -> Review:
+    """Uploading the same files again must not send a deployment back to the zone that had no stock."""
+    if review.spec and review.spec.fallback_zones:
+        record = Deployment.get(plane.store, review.deployment)
+        if record and record.live and record.moved_to_zone in review.spec.fallback_zones:
+            return _review(plane, root, in_zone(review.spec, record.moved_to_zone))
+    return review
+
+
+def _review(plane: Plane, root: Path, wanted: Spec) -> Review:
+    compiled = _compile(plane.policy, root, wanted)
+    draft, findings = compiled.draft, list(compiled.findings)
+    review = Review(explain.deployment_name(draft, root, wanted.source), used=explain.used(draft, root, wanted.source))
+    if draft:
+        findings += containment.check(draft, _allowed(plane.policy))
+    # An upload that is not contained is read no further, since the checks open the files that it names.
+    if draft and not has_errors(findings[len(compiled.findings) :]):
+        cloud = plane.probes.lookups() if compiled.blueprint else None
+        findings += run.check(draft, wanted.validation_level, wanted.skip_validators, cloud)
+    if compiled.blueprint and not has_errors(findings):
+        occupied = footprint(compiled.blueprint)
+        findings += _admission_findings(plane.policy, compiled.blueprint, occupied, wanted, review.deployment)
+        review.spec = _spec(compiled.blueprint, occupied, wanted)
+    review.refusal = explain.missing(draft, findings, wanted.source)
+    if review.refusal or has_errors(findings):
+        review.spec, review.refusal = None, review.refusal or refusal_of(findings)
+    review.findings = explain.with_source_lines(findings, root)
+    return review
+
+
+def _compile(policy: Policy, root: Path, spec: Spec) -> Compiled:
+    source = spec.source
+    options = Options(
+        deployment_file=root / source.deployment_file if source.deployment_file else None,
+        values=source.values,
+        validation_level=spec.validation_level,
+        skip_validators=spec.skip_validators,
+        root=root,
+        trusts=lambda address: any(fnmatchcase(address, pattern) for pattern in policy.allowed_module_sources),
+    )
+    return compile_blueprint(root / source.blueprint, options)
+
+
+def _allowed(policy: Policy) -> containment.Allowed:
+    return containment.Allowed(
+        module_sources=tuple(policy.allowed_module_sources),
+        providers=tuple(policy.allowed_providers),
+        packer=policy.allow_packer,
+        projects=tuple(policy.allowed_projects),
+        regions=tuple(policy.allowed_regions),
+    )
+
+
+def _admission_findings(
+    policy: Policy, blueprint: Blueprint, occupied: Footprint, wanted: Spec, name: str
+) -> Iterator[Finding]:
+    at, cap, total = blueprint.position, policy.max_accelerators, sum(occupied.accelerators.values())
+    if not name:
+        hint = "Use up to 63 lower-case letters, digits, - and _, starting with a letter or digit."
+        yield Finding("deployment-name", "error", "The control plane cannot use this deployment_name.", hint, at)
+    if cap is not None and total > cap:
+        message = f"The deployment could hold {total} accelerators, but policy allows at most {cap}."
+        yield Finding("policy-accelerators", "error", message, "Lower the pools' sizes or maximums.", at)
+    elif cap is not None and not occupied.accelerators_known:
+        message = f"Policy allows at most {cap} accelerators, and this blueprint's number cannot be worked out."
+        yield Finding("policy-accelerators", "error", message, "Give each pool a plain machine type and size.", at)
+    if wanted.fallback_zones and not _can_fall_back(blueprint, occupied):
+        cause = "a reservation ties it to its zone" if occupied.uses_reservation else "it has no var named zone"
+        yield Finding("fallback-zones", "warning", f"fallback_zones has no effect: {cause}.", "Remove it.", at)
+
+
+def _can_fall_back(blueprint: Blueprint, occupied: Footprint) -> bool:
+    return "zone" in blueprint.values and not occupied.uses_reservation
+
+
+def _spec(blueprint: Blueprint, occupied: Footprint, wanted: Spec) -> Spec:
+    locations = backends.state_locations(blueprint, wanted.source.state_bucket)
+    found = {
+        "project": str(blueprint.values.get("project_id", "")),
+        "region": str(blueprint.values.get("region", "")),
+        "zone": str(blueprint.values.get("zone", "")),
+        "accelerators": dict(occupied.accelerators),
+        "state_locations": locations,
+        "names": sorted({*occupied.names, *locations.values()}),
+        "fallback_zones": wanted.fallback_zones if _can_fall_back(blueprint, occupied) else [],
+    }
+    return wanted.model_copy(update=found)
+
+
+@contextlib.contextmanager
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="clusterplane-") as folder:
+        yield Path(folder).resolve()
+
+
+@contextlib.contextmanager
+def _unpacked(plane: Plane, spec: Spec) -> Iterator[Path]:
+    snapshot = plane.storage.read(plane.settings.artifacts_bucket, spec.source.snapshot)
+    if snapshot is None:
+        raise Refusal("not_found", f"The snapshot {spec.source.snapshot} is no longer in the artifacts bucket.")
+    with _scratch() as root:
+        snapshots.unpack(snapshot, root)
+        yield root
