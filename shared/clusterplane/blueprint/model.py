@@ -38,6 +38,10 @@ class Interface(NamedTuple):
         return found
 
 
+# Stands in until a module has been read, and for one that cannot be.
+NO_INTERFACE = Interface({}, {}, {}, [], [])
+
+
 class Source(NamedTuple):
     text: str  # as written
     position: Position
@@ -120,7 +124,7 @@ class Blueprint(NamedTuple):
     name: str
     position: Position  # of the name
     directory: Path  # against which staged paths are resolved
-    version: str  # of the program that expanded it
+    version: str  # of the program that expanded it; empty in a blueprint as first written
     vars: dict[str, Node]
     values: dict[str, Value]  # the vars, evaluated
     groups: list[Group]

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from clusterplane.blueprint.hcl.values import Reference, Unknown
+from clusterplane.blueprint.hcl.values import Reference, Unknown, Value
 from clusterplane.findings import Position
 
 
@@ -39,7 +39,18 @@ class Node(NamedTuple):
         return ((leaf.value, leaf.position) for leaf in self.leaves() if isinstance(leaf.value, Expression))
 
     def references(self) -> Iterator[tuple[Reference, Position]]:
-        return ((each, position) for expression, position in self.expressions() for each in expression.references)
+        for leaf in self.leaves():
+            if isinstance(leaf.value, Expression | Unknown):
+                for reference in leaf.value.references:
+                    yield reference, leaf.position
+
+    def plain(self, resolve: Callable[[Expression, Position], Value] = lambda *_: Unknown()) -> Value:
+        """The value without positions, and with each expression replaced."""
+        if isinstance(self.value, list):
+            return [item.plain(resolve) for item in self.value]
+        if isinstance(self.value, dict):
+            return {key: item.plain(resolve) for key, item in self.value.items()}
+        return resolve(self.value, self.position) if isinstance(self.value, Expression) else self.value
 
 
 class Name(NamedTuple):
@@ -51,3 +62,12 @@ class Name(NamedTuple):
 
 def referring(reference: Reference, position: Position) -> Node:
     return Node(Expression(str(reference), (reference,)), position)
+
+
+def holding(value: Value, position: Position) -> Node:
+    """A plain value as a node. As in YAML, a list holds no nulls."""
+    if isinstance(value, list):
+        return Node([holding(item, position) for item in value if item is not None], position)
+    if isinstance(value, dict):
+        return Node({str(key): holding(item, position) for key, item in value.items()}, position)
+    return Node(value, position)

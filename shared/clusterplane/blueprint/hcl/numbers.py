@@ -1,0 +1,89 @@
+"""Terraform's one number type, binary floating point of 512 bits. Whole numbers are plain ints."""
+
+import math
+import re
+from typing import TYPE_CHECKING
+
+from clusterplane.blueprint.hcl.values import EvaluationError
+
+if TYPE_CHECKING:
+    from fractions import Fraction
+
+_PRECISION = 512
+_MAX_BITS = 4000  # of a numerator or a denominator, which keeps arithmetic quick on any input
+
+
+class _Precise(float):
+    """A float that remembers all of its 512 bits."""
+
+    exact: "Fraction"
+
+
+def parse(text: str) -> int | float | None:
+    """The number written in decimal, or None if the text is not one within range."""
+    if len(text) > 400:
+        return None
+    if text.isascii() and text.isdigit():
+        return int(text)
+    if not re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?0*[0-7]?\d?\d)?", text, re.ASCII):
+        return None
+    return rounded(_fraction(text))
+
+
+def exact(number: int | float) -> "int | Fraction":
+    if isinstance(number, _Precise):
+        return number.exact
+    return number if isinstance(number, int) else _nearest(_fraction(repr(number)))
+
+
+def rounded(number: "int | Fraction") -> int | float:
+    if max(number.numerator.bit_length(), number.denominator.bit_length()) > _MAX_BITS:
+        raise EvaluationError("a number is out of range")
+    if isinstance(number, int) or number.denominator == 1:
+        return int(number)
+    nearest = _nearest(number)
+    if nearest.denominator == 1:
+        return int(nearest)
+    result = _Precise(nearest)
+    result.exact = nearest
+    return result
+
+
+def divide(dividend: int | float, divisor: int | float) -> int | float:
+    if not divisor:
+        raise EvaluationError("division by zero")
+    return rounded(_fraction(exact(dividend)) / exact(divisor))
+
+
+def remainder(dividend: int | float, divisor: int | float) -> int | float:
+    """With the sign of the dividend, which is also the answer for a divisor of zero."""
+    if not divisor:
+        return dividend
+    whole_part = rounded(exact(divisor) * math.trunc(exact(divide(dividend, divisor))))
+    return rounded(exact(dividend) - exact(whole_part))
+
+
+def text(number: int | float) -> str:
+    """The shortest decimal, without an exponent, that reads back as the same number."""
+    value = exact(number)
+    if value.denominator == 1:
+        return str(value)
+    places = 1
+    while _nearest(_fraction(digits := round(abs(value) * 10**places)) / 10**places) != abs(value):
+        places += 1
+    padded = str(digits).zfill(places + 1)
+    return f"{'-' if value < 0 else ''}{padded[:-places]}.{padded[-places:]}"
+
+
+def _nearest(value: "Fraction") -> "Fraction":
+    exponent = value.numerator.bit_length() - value.denominator.bit_length()
+    if abs(value) >= _fraction(2) ** exponent:
+        exponent += 1
+    unit = _fraction(2) ** (exponent - _PRECISION)
+    return round(value / unit) * unit
+
+
+def _fraction(value: "str | int | Fraction") -> "Fraction":
+    from fractions import Fraction  # most blueprints have only whole numbers
+
+    return Fraction(value)

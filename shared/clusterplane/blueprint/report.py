@@ -1,0 +1,89 @@
+"""Collects findings, so that one pass reports them all."""
+
+import re
+from collections.abc import Collection
+from typing import NoReturn
+
+from clusterplane.blueprint import limits, spelling
+from clusterplane.findings import Finding, Position, Related
+
+_QUOTED_LENGTH = 80
+_LISTED = 8
+_SEARCHED_LINES = 5000
+
+
+class Stop(Exception):
+    """The input cannot be read any further. Why is in the report."""
+
+
+def quoted(text: object) -> str:
+    """A user's text for a message: short, and on one line."""
+    shown = str(text)
+    shown = shown if len(shown) <= _QUOTED_LENGTH else f"{shown[:_QUOTED_LENGTH]}..."
+    return '"' + "".join(each if each.isprintable() else ascii(each)[1:-1] for each in shown) + '"'
+
+
+def choices(word: str, candidates: Collection[str], otherwise: str) -> str:
+    """A hint for a name that is not one of the candidates: the nearest, or all of them if they are few."""
+    few = 0 < len(candidates) <= _LISTED
+    listing = f"Choose from {', '.join(map(quoted, candidates))}." if few else otherwise
+    return spelling.suggest(word, candidates) or listing
+
+
+def source_lines(data: bytes) -> list[str]:
+    """A file's lines, counted as the YAML parser counts them."""
+    import json
+
+    return re.split("\r\n|[\n\r\x85\u2028\u2029]", data.decode(json.detect_encoding(data), errors="replace"))
+
+
+class Report:
+    def __init__(self) -> None:
+        self.files: dict[str, bytes] = {}
+        self.errors = 0
+        self._findings: dict[Finding, None] = {}  # an alias repeats its anchor's findings
+        self._lines: dict[str, list[str]] = {}
+
+    @property
+    def findings(self) -> list[Finding]:
+        return sorted(self._findings, key=lambda finding: finding.position)
+
+    def add(self, finding: Finding) -> None:
+        if finding.level == "error" or len(self._findings) < limits.ERRORS:
+            self._findings[finding] = None
+        self.errors += finding.level == "error"
+        if finding.level == "error" and self.errors == limits.ERRORS:
+            message = f"Checking stopped at the limit of {limits.ERRORS:,} errors."
+            self.stop("too-many-errors", message, "Mend these, and run it again.", finding.position)
+
+    def error(self, rule: str, message: str, hint: str, position: Position, *related: Related) -> None:
+        self.add(Finding(rule, "error", message, hint, position, related))
+
+    def warning(self, rule: str, message: str, hint: str, position: Position, *related: Related) -> None:
+        self.add(Finding(rule, "warning", message, hint, position, related))
+
+    def stop(self, rule: str, message: str, hint: str, position: Position) -> NoReturn:
+        self.error(rule, message, hint, position)
+        raise Stop
+
+    def past_limit(self, message: object, position: Position) -> NoReturn:
+        hint = "Make it smaller: split the blueprint, or move bulky data to a file that ghpc_stage names."
+        self.stop("limit-exceeded", str(message), hint, position)
+
+    def line(self, position: Position) -> str:
+        return "".join(self._lines_of(position.file)[position.line - 1 : position.line])
+
+    def within(self, start: Position, *spellings: str) -> Position:
+        """Where a part of the string at `start` is written, which in a script is many lines further on."""
+        lines = self._lines_of(start.file)[start.line - 1 : start.line - 1 + _SEARCHED_LINES]
+        wanted = "|".join(re.escape(text[:200]) + (r"(?![\w-])" if text[-1:].isalnum() else "") for text in spellings)
+        pattern = re.compile(rf"(?<!\\)(?:{wanted})")
+        for offset, line in enumerate(lines):
+            if found := pattern.search(line, 0 if offset else start.column - 1):
+                return Position(start.file, start.line + offset, found.start() + 1)
+        return start
+
+    def _lines_of(self, file: str) -> list[str]:
+        if file not in self._lines:
+            self._lines[file] = source_lines(self.files.get(file, b""))
+        return self._lines[file]

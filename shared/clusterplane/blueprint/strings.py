@@ -1,0 +1,160 @@
+"""The two notations for expressions in a blueprint's strings, `$(vars.x)` and `((var.x))`, and their escapes."""
+
+from collections.abc import Callable, Iterable
+
+from clusterplane.blueprint.hcl import parser, syntax, text
+from clusterplane.blueprint.hcl.evaluate import reference_in
+from clusterplane.blueprint.hcl.values import Reference, Unknown, Value
+from clusterplane.blueprint.nodes import Expression, Node
+from clusterplane.blueprint.report import quoted
+
+# Takes the rule, the message, the hint, and the text at fault.
+Complain = Callable[[str, str, str, str], None]
+
+_SHELL_HINT = r"Write $(vars.NAME) or $(MODULE_ID.OUTPUT). For a shell's $(...), write \$(...)."
+
+
+def has_expression(string: str) -> bool:
+    return _is_whole(string) or "$(" in string.replace("\\\\", "").replace("\\$(", "")
+
+
+def interpret(string: str, complain: Complain) -> str | Expression | Unknown:
+    """A string's meaning; after a complaint, an Unknown that keeps whatever references could be read."""
+    if _is_whole(string):
+        return _whole(string, complain)
+    if string.startswith("\\") and _is_whole(string[1:]):
+        return string[1:]
+    string = string.replace("\r\n", "\n").lstrip("\n")
+    if "$(" not in string:
+        return string
+    pieces = [piece for line in string.split("\n") for piece in ("\n", *_scan(line, complain))][1:]
+    return _joined([piece for piece in pieces if piece != ""])
+
+
+def written(value: str | Expression) -> str:
+    """The string that `interpret` reads as this value."""
+    if isinstance(value, Expression):
+        return f"(({value.text}))"
+    if "\r\n" in value or value.startswith("\n") or (value.startswith("\\") and _is_whole(value[1:])):
+        return f"(({text.literal(value)}))"  # no plain string is read as these
+    if _is_whole(value):
+        return f"\\{value}"
+    *before, last = value.split("$(")
+    return "".join(piece + "\\" * (_backslashes(piece) + 1) + "$(" for piece in before) + last
+
+
+def calling(function: str, *arguments: Node) -> Expression:
+    listed = ", ".join(text.literal(node.plain(lambda expression, _: code(expression.text))) for node in arguments)
+    references = (reference for node in arguments for reference, _ in node.references())
+    return Expression(f"{function}({listed})", tuple(dict.fromkeys(references)))
+
+
+def code(source: str) -> Value:
+    """An expression that can follow `name =`, where the end of a line would otherwise end it."""
+    if "\n" not in source or isinstance(parser.parse(source).tree, syntax.Call | syntax.Object | syntax.Sequence):
+        return text.Code(source)
+    return text.Code(f"({source})")
+
+
+def splice(source: str, replacements: Iterable[tuple[int, int, str]]) -> str:
+    """Replace spans of the source. One inside another gives way to it."""
+    pieces, done = [], 0
+    for start, end, replacement in sorted(replacements):
+        if start >= done:
+            pieces += [source[done:start], replacement]
+            done = end
+    return "".join(pieces) + source[done:]
+
+
+def _is_whole(string: str) -> bool:
+    return string.startswith("((") and string.endswith("))")
+
+
+def _backslashes(piece: str) -> int:
+    return len(piece) - len(piece.rstrip("\\"))
+
+
+def _whole(string: str, complain: Complain) -> Expression | Unknown:
+    source = string[2:-2]
+    try:
+        parsed = parser.parse(source)
+    except syntax.ParseError as error:
+        hint = r"Mend the expression. For text that starts with (( and ends with )), write \((."
+        complain("invalid-expression", f"{quoted(string)} is not an expression: {error}.", hint, "((")
+        return Unknown()
+    found = [reference_in(variable.path) for variable in parsed.variables]
+    references = tuple(dict.fromkeys(each[0] for each in found if each))
+    for variable in (variable for variable, each in zip(parsed.variables, found, strict=True) if not each):
+        name = ".".join(variable.path)
+        hint = "Between (( and )), write var.NAME or module.ID.OUTPUT."
+        complain("invalid-reference", f"{quoted(name)} is neither a var nor a module's output.", hint, name)
+    if not all(found):
+        return Unknown(references)
+    return Expression(_trimmed(source, parsed), references)
+
+
+def _trimmed(source: str, parsed: parser.Parsed) -> str:
+    # A heredoc needs the line break after its closing marker.
+    ends_in_heredoc = "<<" in source and source[parsed.end - 1].isalnum() and "\n" in source[parsed.end :]
+    return source[parsed.start : parsed.end] + "\n" * ends_in_heredoc
+
+
+def _scan(line: str, complain: Complain) -> list[str | Expression | Unknown]:
+    pieces: list[str | Expression | Unknown] = []
+    done = 0
+    while (opening := line.find("$(", done)) >= 0:
+        count = _backslashes(line[done:opening])
+        pieces.append(line[done : opening - count] + "\\" * (count // 2))
+        if count % 2:
+            pieces.append("$(")
+            done = opening + 2
+            continue
+        try:
+            parsed, done = parser.parse_until(")", line, opening + 2)
+        except syntax.ParseError as error:
+            message = f"{quoted(line[opening : opening + 100])} is not an expression: {error}."
+            complain("invalid-expression", message, _SHELL_HINT, line[opening : opening + 30])
+            return [*pieces, Unknown()]
+        pieces.append(_translated(line, parsed, (opening, done), complain))
+    return [*pieces, line[done:]]
+
+
+def _translated(line: str, parsed: parser.Parsed, span: tuple[int, int], complain: Complain) -> Expression | Unknown:
+    """From the blueprint's names to Terraform's."""
+    references, replacements = [], []
+    for (root, *attributes), start, _ in parsed.variables:
+        if not attributes:
+            message = f"{quoted(root)} is neither a var nor a module's output."
+            complain("invalid-reference", message, _SHELL_HINT, line[span[0] : min(span[1], span[0] + 30)])
+            return Unknown(tuple(references))
+        references.append(Reference("" if root == "vars" else root, attributes[0]))
+        offset = start - parsed.start
+        replacements.append((offset, offset + len(root), "var" if root == "vars" else f"module.{root}"))
+    return Expression(splice(line[parsed.start : parsed.end], replacements), tuple(dict.fromkeys(references)))
+
+
+def _joined(pieces: list[str | Expression | Unknown]) -> str | Expression | Unknown:
+    computed = [piece for piece in pieces if not isinstance(piece, str)]
+    references = tuple(dict.fromkeys(reference for piece in computed for reference in piece.references))
+    if any(isinstance(piece, Unknown) for piece in computed):
+        return Unknown(references)
+    if len(pieces) == 1:
+        return pieces[0]
+    template, plain = [], []
+    for piece in pieces:
+        if isinstance(piece, Expression):
+            template.append(f"{_before_interpolation(''.join(plain))}${{{piece.text}}}")
+            plain = []
+        else:
+            plain.append(str(piece))
+    if not computed:
+        return "".join(plain)
+    source = f'"{"".join(template)}{text.escape("".join(plain))}"'
+    parser.parse(source)  # the whole must be within the limits too
+    return Expression(source, references)
+
+
+def _before_interpolation(plain: str) -> str:
+    """A `$` directly before `${` would escape it."""
+    rest = plain.rstrip("$")
+    return text.escape(rest) + (f'${{"{plain[len(rest) :]}"}}' if rest != plain else "")

@@ -1,0 +1,112 @@
+"""What the verbs that read a blueprint do. Nothing here imports click, so the commonest calls can do without it."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from clusterplane.blueprint import export, labels
+from clusterplane.blueprint.compile import Options, compile_blueprint
+from clusterplane.blueprint.model import Blueprint
+from clusterplane.cli.log_lines import say
+from clusterplane.findings import Finding, Refusal, has_errors
+
+if TYPE_CHECKING:
+    from clusterplane.checks.cloud import Cloud
+
+Flags = Mapping[str, Any]  # by the names in blueprint_options.FLAG_NAMES; any may be absent
+
+
+def validate(path: Path, flags: Flags) -> None:
+    if flags.get("format") != "json":
+        load(path, flags)
+        say(f"{path} is valid.")
+        return
+    blueprint, findings = _examine(path, flags, None, ())
+    print(json.dumps({"ok": blueprint is not None, "findings": [each.as_json() for each in findings]}, indent=2))
+    if blueprint is None:
+        sys.exit(1)
+
+
+def expand(path: Path, flags: Flags) -> None:
+    # Staged files are copied by `create`, and need not exist yet.
+    blueprint = load(path, flags, skipped=["staged-file-missing"])
+    out = Path(flags.get("out") or "expanded.yaml")
+    out.write_text(export.dump(blueprint), encoding="utf-8")
+    say(f"Wrote the expanded blueprint to {out}.")
+
+
+def load(path: Path, flags: Flags, cloud: "Cloud | None" = None, skipped: Iterable[str] = ()) -> Blueprint:
+    """Compile, check and print the findings. After an error, exit with status 1."""
+    blueprint, findings = _examine(path, flags, cloud, skipped)
+    if findings:
+        from clusterplane.cli import diagnostics
+
+        diagnostics.show(findings)
+        print(f"{path}: {diagnostics.tally(findings)}.", file=sys.stderr)
+    if blueprint is None:
+        sys.exit(1)
+    return blueprint
+
+
+def _examine(
+    path: Path, flags: Flags, cloud: "Cloud | None", skipped: Iterable[str]
+) -> tuple[Blueprint | None, list[Finding]]:
+    options = _options(flags)
+    blueprint, findings, draft = compile_blueprint(path, options)
+    if draft and options.validation_level != "IGNORE":
+        from clusterplane.checks.run import check
+
+        skipped = (*options.skip_validators, *skipped)
+        findings += check(draft, options.validation_level, skipped, cloud if blueprint else None)
+    findings.sort(key=lambda finding: (finding.position.file != str(path), finding.position))
+    return None if has_errors(findings) else blueprint, findings
+
+
+def _options(flags: Flags) -> Options:
+    return Options(
+        deployment_file=flags.get("deployment_file"),
+        vars=flags.get("vars", ()),
+        backend_config=flags.get("backend_config", ()),
+        module_paths=flags.get("module_path", ()),
+        validation_level=flags.get("validation_level", "ERROR"),
+        skip_validators=flags.get("skip_validators", ()),
+        creator=_creator(flags.get("add_creator_label")),
+        download_bucket=_download_bucket,
+    )
+
+
+def _creator(wanted: bool | None) -> str:
+    account = os.environ.get("CLOUDSDK_CORE_ACCOUNT") or _gcloud_account()
+    if not (account.endswith("@google.com") if wanted is None else wanted):
+        return ""
+    import getpass
+
+    return labels.creator_of(account or getpass.getuser())
+
+
+def _gcloud_account() -> str:
+    """From gcloud's files, because running it takes a second."""
+    home = Path(os.environ.get("CLOUDSDK_CONFIG") or Path.home() / ".config" / "gcloud")
+    with suppress(OSError, ValueError):
+        name = os.environ.get("CLOUDSDK_ACTIVE_CONFIG_NAME") or (home / "active_config").read_text().strip()
+        if found := re.search(r"^account *= *(\S+)", (home / "configurations" / f"config_{name}").read_text(), re.M):
+            return found[1]
+    return ""
+
+
+def _download_bucket(bucket: str, prefix: str, target: Path) -> None:
+    from clusterplane.cloud.storage import Storage
+
+    storage, folder = Storage("-"), f"{prefix.strip('/')}/".lstrip("/")
+    for each in storage.list(bucket, folder, limit=10_000):
+        name = each.name.removeprefix(folder)
+        if name.startswith("/") or ".." in name.split("/"):
+            raise Refusal("download-failed", f"The object {each.name} cannot be saved as a file.", "Rename it.")
+        if name and not name.endswith("/"):
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            (target / name).write_bytes(storage.read(bucket, each.name, each.generation) or b"")
