@@ -57,13 +57,13 @@ class Kube:
         for api in _KINDS[kind][1]:
             with ignoring("not_found"):
                 path = _path(kind, namespace, api=api)
-                items: list[Manifest] = self._json("GET", path, labelSelector=labels, fieldSelector=fields)["items"]
-                return items
+                items = self._json("GET", path, labelSelector=labels, fieldSelector=fields)["items"]
+                return [{"kind": kind, **item} for item in items]
         return []
 
-    def create(self, manifest: Manifest, *, dry_run: bool = False) -> Manifest:
+    def create(self, manifest: Manifest) -> Manifest:
         path = _path(manifest["kind"], manifest["metadata"].get("namespace", ""))
-        return self._json("POST", path, manifest, fieldValidation="Strict", dryRun="All" if dry_run else "")
+        return self._json("POST", path, manifest, fieldValidation="Strict")
 
     def patch(self, manifest: Manifest, changes: Manifest) -> None:
         with ignoring("not_found"):

@@ -3,11 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from clusterplane.findings import Refusal
+
 Manifest = dict[str, Any]
 # Every object of a kind in the cluster, or None if that cannot be known. Called only for the kinds that a job needs.
 Finder = Callable[[str], list[Manifest] | None]
 
-QUEUE_KINDS = ("LocalQueue", "ClusterQueue", "ResourceFlavor", "Topology", "AdmissionCheck")
+SCHEDULING_KINDS = (
+    *("LocalQueue", "ClusterQueue", "ResourceFlavor", "Topology", "AdmissionCheck"),
+    *("PriorityClass", "WorkloadPriorityClass"),
+)
+NETWORK_KINDS = ("Network", "GKENetworkParamSet", "DaemonSet")
 
 
 class Taint(NamedTuple):
@@ -52,12 +58,27 @@ class ClusterShape(NamedTuple):
     def named(self, kind: str) -> dict[str, Manifest]:
         return {each["metadata"]["name"]: each for each in self.find(kind) or ()}
 
+    def require(self, kind: str, name: str, namespace: str | None = None) -> None:
+        """Refuses a job that names an object which the cluster is known not to have."""
+        found = self.find(kind)
+        names = [each["metadata"]["name"] for each in found or () if namespace in (None, namespace_of(each))]
+        if found is not None and name not in names:
+            place = f"Namespace {namespace}" if namespace else f"Cluster {self.name}"
+            hint = f"It has: {', '.join(sorted(names))}." if names else "It has none."
+            raise Refusal("missing_object", f"{place} has no {kind} {name}.", hint)
+
+
+def namespace_of(manifest: Manifest) -> str:
+    return str(manifest["metadata"].get("namespace") or "default")
+
 
 def among(manifests: Sequence[Manifest], *, complete: bool = True) -> Finder:
-    """Finds objects among those that a blueprint applies. Only of Kueue's kinds can it say that there are none."""
+    """Finds objects among those that a blueprint applies, for the kinds that only a blueprint would make."""
 
     def find(kind: str) -> list[Manifest] | None:
         found = [each for each in manifests if each.get("kind") == kind and "name" in (each.get("metadata") or {})]
-        return found if complete and kind in QUEUE_KINDS else found or None
+        if kind in SCHEDULING_KINDS:
+            return found if complete else None
+        return found if kind in NETWORK_KINDS else None
 
     return find

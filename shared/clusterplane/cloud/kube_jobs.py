@@ -1,0 +1,155 @@
+"""Jobs on one live cluster. The command line and the control plane both work through this."""
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from clusterplane.cloud import gke, rest
+from clusterplane.cloud.gke_shape import shape_of
+from clusterplane.cloud.kube import Kube, ignoring
+from clusterplane.findings import Refusal, Unavailable
+from clusterplane.workloads.plan import Plan, plan
+from clusterplane.workloads.pods import JOBSET_NAME, WORKLOAD_LABEL
+from clusterplane.workloads.request import JobRequest
+from clusterplane.workloads.shape import Manifest
+from clusterplane.workloads.status import JobStatus, is_finished, status_of
+
+_OWNER = "clusterplane/request"
+_FINGERPRINT = "clusterplane/fingerprint"
+_HOLD = "clusterplane/final-status"
+_JOB_UID = "kueue.x-k8s.io/job-uid"
+
+
+class Submitted(NamedTuple):
+    jobset: Manifest
+    warnings: Sequence[str] = ()
+    repeated: bool = False
+
+
+class ClusterJobs:
+    def __init__(self, ref: gke.ClusterRef) -> None:
+        self._cluster = gke.get(ref)
+        self.ref = ref._replace(location=self._cluster.get("location", ref.location))
+        self.kube = Kube(self._cluster)
+
+    def plan(self, request: JobRequest) -> Plan:
+        return plan(request, shape_of(self.ref, self._cluster, functools.cache(self._objects)))
+
+    def submit(self, request: JobRequest, *, owner: str = "", hold: bool = False) -> Submitted:
+        """Creates the job and its volumes, and nothing else. Sent again while the job is unfinished, it does nothing.
+
+        With `hold`, the JobSet outlives its TTL until it is released.
+        """
+        if existing := self._same_job(request, owner):
+            return Submitted(existing, repeated=True)
+        planned = self.plan(request)
+        metadata = planned.jobset["metadata"]
+        marks = {_FINGERPRINT: request.fingerprint()} | ({_OWNER: owner} if owner else {})
+        metadata["annotations"] = metadata.get("annotations", {}) | marks
+        metadata["finalizers"] = [_HOLD] if hold else []
+        for volume in planned.volumes:
+            with ignoring("conflict"):
+                self.kube.create(volume)
+        try:
+            return Submitted(self.kube.create(planned.jobset), planned.warnings)
+        except Refusal as refusal:
+            if refusal.code == "not_found":
+                hint = "Set jobset.install: true in the blueprint's kubectl-apply module."
+                raise Refusal("no_jobset", f"JobSet is not installed in cluster {self.ref.name}.", hint) from None
+            if refusal.code == "conflict" and (existing := self._same_job(request, owner)):
+                return Submitted(existing, repeated=True)
+            raise
+
+    def named(self, name: str, namespace: str | None = None) -> list[Manifest]:
+        return self.kube.objects("JobSet", namespace or "", fields=f"metadata.name={name}")
+
+    def find(self, name: str, namespace: str | None = None) -> Manifest | None:
+        found = self.named(name, namespace)
+        if len(found) > 1:
+            places = ", ".join(jobset["metadata"]["namespace"] for jobset in found)
+            raise Refusal("ambiguous", f"There is a job {name} in each of: {places}.", "Choose with --namespace.")
+        return found[0] if found else None
+
+    def status(self, jobset: Manifest) -> JobStatus:
+        return status_of(jobset, _Surroundings(self.kube, jobset))
+
+    def statuses(self, namespace: str | None = None) -> list[JobStatus]:
+        """Of every job that we or gcluster submitted, oldest first."""
+        around = _Surroundings(self.kube)
+        jobsets = self.kube.objects("JobSet", namespace or "", labels=WORKLOAD_LABEL)
+        return sorted((status_of(jobset, around) for jobset in jobsets), key=lambda job: (job.created, job.name))
+
+    def pods(self, jobset: Manifest) -> Sequence[Manifest]:
+        return _Surroundings(self.kube, jobset).pods(jobset)
+
+    def remove(self, jobset: Manifest) -> None:
+        self.release(jobset)
+        self.kube.delete(jobset)
+
+    def release(self, jobset: Manifest) -> None:
+        finalizers = jobset["metadata"].get("finalizers", [])
+        if _HOLD in finalizers:
+            self.kube.patch(jobset, {"metadata": {"finalizers": [each for each in finalizers if each != _HOLD]}})
+
+    def _same_job(self, request: JobRequest, owner: str) -> Manifest | None:
+        """The JobSet that this very request made before. Any other of that name is a refusal."""
+        for jobset in self.named(request.name):
+            metadata = jobset["metadata"]
+            same = metadata.get("annotations", {}).get(_FINGERPRINT) == request.fingerprint()
+            if owner == identity(jobset):
+                return jobset
+            if "deletionTimestamp" in metadata:
+                raise Unavailable(f"An earlier job {request.name} is still being deleted. Try again in a moment.")
+            if same and not owner and not is_finished(jobset):
+                return jobset
+            message = f"There is already a job {request.name}, in namespace {metadata['namespace']}."
+            raise Refusal("name_taken", message, "Use another name, or remove it with `job cancel`.")
+        return None
+
+    def _objects(self, kind: str) -> list[Manifest] | None:
+        """None if the caller may not list them; the job is then sent on trust."""
+        with ignoring("permission_denied"):
+            if kind == "FilestoreInstance":
+                return list(rest.pages("file", f"v1/projects/{self.ref.project}/locations/-/instances", "instances"))
+            return self.kube.objects(kind)
+        return None
+
+
+def identity(jobset: Manifest) -> str:
+    """What tells a JobSet from earlier and later ones of its name: the request that owns it, or else its uid."""
+    metadata = jobset["metadata"]
+    return str(metadata.get("annotations", {}).get(_OWNER) or metadata["uid"])
+
+
+class _Surroundings:
+    """Reads each kind at most once: for one JobSet, or for all."""
+
+    def __init__(self, kube: Kube, only: Manifest | None = None) -> None:
+        self._kube, self._only = kube, only
+        self._read: dict[str, list[Manifest]] = {}
+
+    def workloads(self, jobset: Manifest) -> Sequence[Manifest]:
+        return self._labelled("Workload", _JOB_UID, jobset["metadata"]["uid"], jobset)
+
+    def pods(self, jobset: Manifest) -> Sequence[Manifest]:
+        metadata = jobset["metadata"]
+        pods = self._labelled("Pod", JOBSET_NAME, metadata["name"], jobset)
+        return [pod for pod in pods if pod["metadata"]["creationTimestamp"] >= metadata["creationTimestamp"]]
+
+    def events(self, namespace: str, name: str) -> Sequence[Manifest]:
+        with ignoring("permission_denied"):
+            return self._kube.objects("Event", namespace, fields=f"involvedObject.name={name}")
+        return []
+
+    def _labelled(self, kind: str, key: str, value: str, jobset: Manifest) -> list[Manifest]:
+        namespace = jobset["metadata"]["namespace"]
+        if self._only:
+            return self._kube.objects(kind, namespace, labels=f"{key}={value}")
+        if kind not in self._read:
+            self._read[kind] = self._kube.objects(kind, labels=key)
+        place = (namespace, value)
+        return [
+            each
+            for each in self._read[kind]
+            if (each["metadata"]["namespace"], each["metadata"]["labels"][key]) == place
+        ]

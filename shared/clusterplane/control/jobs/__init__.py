@@ -1,0 +1,1 @@
+"""The `clusterplane-jobs` commands, and the records that outlive a JobSet."""

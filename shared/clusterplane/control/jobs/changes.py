@@ -1,0 +1,120 @@
+"""`submit`, `cancel` and refused commands. Each is stored once with its receipt, and only then acted on."""
+
+import contextlib
+import json
+from collections.abc import Callable
+from datetime import datetime
+
+from clusterplane.cloud.kube_jobs import identity
+from clusterplane.cloud.store import ANY, Write
+from clusterplane.control.envelope import Envelope, Reply, refused
+from clusterplane.control.jobs import targets, transitions, views
+from clusterplane.control.jobs.commands import Cancel, Submit
+from clusterplane.control.jobs.records import Job, Receipt, Run
+from clusterplane.control.jobs.worker import Worker
+from clusterplane.control.plane import Plane
+from clusterplane.control.stored import digest, until_stored
+from clusterplane.findings import Refusal, Unavailable
+
+
+def receipt_for(plane: Plane, envelope: Envelope, action: str, scope: str, name: str) -> Receipt:
+    try:
+        content: object = json.dumps(envelope.fields() | {"requested_by": None}, sort_keys=True)
+    except Refusal:
+        content = envelope.body
+    return Receipt(
+        id=envelope.request_id,
+        action=action,
+        scope=scope,
+        name=name,
+        requested_by=envelope.requester,
+        fingerprint=digest(content),
+        sent_at=envelope.sent_at,
+        created_at=plane.clock.now(),
+    )
+
+
+def submit(worker: Worker, command: Submit, arrived: Receipt) -> Reply:
+    def decide(job: Job, receipt: Receipt, now: datetime) -> None:
+        run = Run(
+            receipt=receipt,
+            owner=digest(job.key, receipt.id, now),
+            namespace=command.namespace,
+            compute_type=command.compute_type,
+            fields=command.given(),
+            fingerprint=command.fingerprint(),
+            wanted_cluster=command.cluster or "",
+            image_repo=command.image_repo or "",
+        )
+        transitions.submit(job, run, now)
+        if job.open_run is run:
+            # Saves a write. If there is no cluster yet, the worker finds the same and records why.
+            with contextlib.suppress(Refusal, Unavailable):
+                run.cluster = str(targets.destination(worker.plane, receipt, run.wanted_cluster))
+
+    return _change(worker, arrived, decide)
+
+
+def cancel(worker: Worker, command: Cancel, arrived: Receipt) -> Reply:
+    def decide(job: Job, receipt: Receipt, now: datetime) -> None:
+        if not job.open_run:
+            _adopt(worker, job, command, receipt)
+        transitions.cancel(job, receipt, now)
+
+    return _change(worker, arrived, decide)
+
+
+def reject(worker: Worker, arrived: Receipt, refusal: Refusal) -> Reply:
+    return _change(worker, arrived, lambda job, receipt, now: transitions.reject(job, receipt, refusal, now))
+
+
+def _change(worker: Worker, arrived: Receipt, decide: Callable[[Job, Receipt, datetime], None]) -> Reply:
+    store = worker.plane.store
+    blank = Job(scope=arrived.scope, name=arrived.name)
+
+    def attempt() -> Job:
+        earlier = Receipt.get(store, arrived.id)
+        if earlier and earlier.fingerprint != arrived.fingerprint:
+            message = f"Request {arrived.id} was a different command."
+            raise Refusal("request_id_reused", message, "Give each command its own request_id.")
+        job = Job.get(store, blank.key) or blank.model_copy(deep=True)
+        if not earlier:
+            # What is decided depends on whether the job has ended since it was last seen.
+            job = worker.advance(job) if job.open_run and job.open_run.started else job
+            waiting, receipt = job.open_run, arrived.model_copy()
+            decide(job, receipt, worker.plane.clock.now())
+            worker.save(job, receipt.write(), *_settled(waiting))
+        return job
+
+    job = worker.advance(until_stored(attempt))
+    receipt = job.run.receipt if job.run and job.run.receipt.id == arrived.id else Receipt.get(store, arrived.id)
+    assert receipt
+    reply = refused(Refusal(receipt.error, receipt.reason)) if receipt.state == "rejected" else {"ok": True}
+    return reply | {"request": views.request(receipt)} | ({"job": view} if (view := views.job(job)) else {})
+
+
+def _settled(run: Run | None) -> list[Write]:
+    """The receipt of a submit that has just been cancelled before it started."""
+    return [run.receipt.write()._replace(version=ANY)] if run and run.receipt.state == "cancelled" else []
+
+
+def _adopt(worker: Worker, job: Job, command: Cancel, receipt: Receipt) -> None:
+    """Gives a record to a job that was submitted straight to the cluster."""
+    for ref in targets.clusters(worker.plane, job.scope):
+        cluster = worker.connect(ref)
+        jobset = cluster.find(job.name, command.namespace)
+        known = {run.owner for run in (job.run, job.previous) if run}
+        if jobset and identity(jobset) not in known:
+            seen = cluster.status(jobset)
+            created = datetime.fromisoformat(seen.created)
+            origin = {"id": "", "action": "submit", "state": "succeeded", "sent_at": created, "created_at": created}
+            job.previous = job.run
+            job.run = Run(
+                receipt=receipt.model_copy(update=origin),
+                owner=identity(jobset),
+                namespace=seen.namespace,
+                cluster=str(cluster.ref),
+                started=True,
+                status=seen.status,
+                reason=seen.reason,
+            )

@@ -1,0 +1,95 @@
+"""What `clusterplane-jobs` accepts."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from clusterplane.control.envelope import REQUEST_ID, Strict
+from clusterplane.control.records import DEPLOYMENT_NAME
+from clusterplane.workloads.request import JobRequest
+from clusterplane.workloads.status import Status
+from clusterplane.workloads.values import Namespace
+
+JOB_NAME = r"^[a-z][-a-z0-9]{0,62}$"
+
+Name = Annotated[str, Field(pattern=JOB_NAME, description="The job's name.")]
+Limit = Annotated[int, Field(ge=1, le=500, description="How many to return.")]
+Page = Annotated[str, Field(pattern=REQUEST_ID, description="The `next_page` of the last reply.")]
+
+
+class Command(Strict):
+    action: str
+    request_id: str | None = Field(None, pattern=REQUEST_ID, description="Makes a retry safe.")
+    requested_by: str | None = Field(None, description="Who asks; recorded as a claim.")
+    deployment: str | None = Field(None, pattern=DEPLOYMENT_NAME, description="The deployment that has the cluster.")
+    cluster: str | None = Field(
+        None, pattern=r"^[\w-]{1,63}$", description="One of the deployment's clusters, or with `location` any other."
+    )
+    location: str | None = Field(None, pattern=r"^[\w-]{1,63}$", description="The cluster's region or zone.")
+    project: str | None = Field(None, pattern=r"^\w[\w.:-]{0,99}$", description="By default the control plane's.")
+
+    @model_validator(mode="after")
+    def _check_cluster(self) -> Self:
+        if not self.deployment and bool(self.cluster) != bool(self.location):
+            raise ValueError("Without a deployment, cluster and location go together")
+        return self
+
+    def scope(self, home_project: str) -> str:
+        """What a job's name is unique in: a deployment's name or a cluster's id. Empty if neither was given."""
+        if self.deployment or not self.cluster:
+            return self.deployment or ""
+        return f"projects/{self.project or home_project}/locations/{self.location}/clusters/{self.cluster}"
+
+
+class Submit(Command, JobRequest):
+    action: Literal["submit"]
+    image_repo: str | None = Field(None, description="Where a built image goes, as GCLUSTER_IMAGE_REPO says.")
+    dry_run: bool = Field(False, description="Check the job and return its manifests, without running it.")
+
+
+class Cancel(Command):
+    action: Literal["cancel"]
+    name: Name
+    namespace: Namespace | None = None
+
+
+class GetStatus(Command):
+    action: Literal["status"]
+    name: Name | None = None
+    namespace: Namespace | None = None
+    request: str | None = Field(None, pattern=REQUEST_ID, description="A request's id, in place of a job's name.")
+
+
+class ListJobs(Command):
+    action: Literal["list"]
+    status: Status | None = None
+    name_contains: str = ""
+    namespace: Namespace | None = None
+    limit: Limit = 100
+    page: Page | None = None
+
+
+class History(Command):
+    action: Literal["history"]
+    limit: Limit = 100
+    page: Page | None = None
+
+
+class Logs(Command):
+    action: Literal["logs"]
+    name: Name
+    namespace: Namespace | None = None
+    main_only: bool = False
+    cursor: dict[str, Annotated[str, Field(pattern=r"^[-0-9T:.]{29}Z$")]] = Field(
+        default_factory=dict, description="That of the last reply, to get only later lines."
+    )
+
+
+ACTIONS: dict[str, type[Command]] = {
+    "submit": Submit,
+    "cancel": Cancel,
+    "status": GetStatus,
+    "list": ListJobs,
+    "history": History,
+    "logs": Logs,
+}

@@ -1,0 +1,132 @@
+"""The commands that change nothing. They cover jobs that were submitted straight to the cluster, too."""
+
+import contextlib
+from collections.abc import Iterator
+
+from clusterplane.cloud import kube_logs
+from clusterplane.cloud.gke import ClusterRef
+from clusterplane.cloud.kube import ignoring
+from clusterplane.control.envelope import Reply
+from clusterplane.control.jobs import targets, views
+from clusterplane.control.jobs.commands import GetStatus, History, ListJobs, Logs, Submit
+from clusterplane.control.jobs.records import QUERIES, Job, Receipt, deployment_of
+from clusterplane.control.jobs.worker import Worker
+from clusterplane.control.records import Deployment
+from clusterplane.findings import Refusal, Unavailable
+from clusterplane.workloads.status import FINAL
+
+_MAX_LOG_CHARACTERS = 1_000_000
+
+
+def dry_run(worker: Worker, command: Submit, receipt: Receipt) -> Reply:
+    try:
+        ref = targets.destination(worker.plane, receipt, command.cluster or "")
+    except Unavailable as error:
+        raise Refusal("no_cluster", str(error), "Check the job against its blueprint, with --blueprint.") from None
+    planned = worker.connect(ref).plan(command)
+    return {"ok": True, "manifests": planned.manifests, "warnings": planned.warnings}
+
+
+def status(worker: Worker, command: GetStatus, scope: str) -> Reply:
+    store, name = worker.plane.store, command.name
+    if command.request:
+        asked = Receipt.get(store, command.request)
+        if asked is None:
+            raise Refusal("not_found", f"There is no request {command.request}.")
+        scope, name = asked.scope, asked.name
+    elif not (scope and name):
+        raise Refusal("invalid", "status needs a deployment and a job's name, or a request.")
+    record, job = _look_up(worker, scope, name or "", command.namespace)
+    request = command.request or (record.latest_request if record else "")
+    receipt = Receipt.get(store, request) if request else None
+    if not (job or receipt):
+        raise _unknown(scope, name)
+    if not job and receipt and receipt.state == "rejected" and name:
+        job = views.refused_job(receipt)
+    return {"ok": True, "job": job, "request": views.request(receipt) if receipt else None}
+
+
+def list_jobs(worker: Worker, command: ListJobs, scope: str) -> Reply:
+    query, equal = (QUERIES["jobs_of_scope"], [scope]) if scope else (QUERIES["jobs_all"], [])
+    records = Job.find(worker.plane.store, query, *equal, limit=command.limit, after=command.page)
+    if deployment_of(scope) and not records and not Deployment.get(worker.plane.store, scope):
+        raise Refusal("not_found", f"There is no deployment {scope}.")
+    live = {job["name"]: job for job in _live(worker, scope)} if scope else {}
+    jobs = []
+    for record in records:
+        if record.run and (job := views.job(record)):
+            seen = live.pop(record.name, None)
+            fresher = seen and record.run.started and (not record.run.final or seen["status"] not in FINAL)
+            jobs.append(
+                job | {key: seen[key] for key in ("status", "reason", "completed")} if seen and fresher else job
+            )
+    more = len(records) == command.limit
+    if not command.page:
+        jobs += [job for job in live.values() if not (more and _recorded(worker, scope, job["name"]))]
+    wanted = [
+        job
+        for job in sorted(jobs, key=lambda job: str(job["created"]), reverse=True)
+        if command.status in (None, job["status"])
+        and command.namespace in (None, job["namespace"])
+        and command.name_contains in job["name"]
+    ]
+    return {"ok": True, "jobs": wanted, "next_page": records[-1].key if more else None}
+
+
+def history(worker: Worker, command: History, scope: str) -> Reply:
+    query, equal = (QUERIES["receipts_of_scope"], [scope]) if scope else (QUERIES["receipts_all"], [])
+    receipts = Receipt.find(worker.plane.store, query, *equal, limit=command.limit, after=command.page)
+    following = receipts[-1].key if len(receipts) == command.limit else None
+    return {"ok": True, "requests": [views.request(receipt) for receipt in receipts], "next_page": following}
+
+
+def logs(worker: Worker, command: Logs, scope: str) -> Reply:
+    _record, job = _look_up(worker, scope, command.name, command.namespace)
+    if not job:
+        raise _unknown(scope, command.name)
+    cursor, lines, size = dict(command.cursor), list[Reply](), 0
+    for line in _lines(worker, command, job):
+        # A page never ends between two lines of the same instant, which the cursor could not tell apart.
+        if size > _MAX_LOG_CHARACTERS and cursor.get(line.stream) != line.time:
+            return {"ok": True, "job": job, "logs": lines, "cursor": cursor, "more": True}
+        lines.append(line._asdict())
+        cursor[line.stream], size = line.time, size + sum(map(len, line))
+    return {"ok": True, "job": job, "logs": lines, "cursor": cursor, "more": False}
+
+
+def _lines(worker: Worker, command: Logs, job: Reply) -> Iterator[kube_logs.Line]:
+    if not job["cluster"]:
+        return iter(())
+    ref = ClusterRef.parse(job["cluster"])
+    wanted = kube_logs.Wanted(job["name"], job["namespace"], command.main_only, job["created"])
+    with ignoring("no_cluster"):
+        return kube_logs.lines(worker.connect(ref), wanted, command.cursor)
+    return kube_logs.from_logging(ref, wanted, command.cursor)
+
+
+def _look_up(worker: Worker, scope: str, name: str, namespace: str | None) -> tuple[Job | None, Reply | None]:
+    record = Job.get(worker.plane.store, Job(scope=scope, name=name).key)
+    record = worker.advance(record) if record and record.open_run else record
+    if not (record and record.run) and scope and name:
+        for ref in targets.clusters(worker.plane, scope):
+            with ignoring("no_cluster"):
+                cluster = worker.connect(ref)
+                if jobset := cluster.find(name, namespace):
+                    return record, views.live(cluster.status(jobset), scope, str(cluster.ref))
+    return record, views.job(record) if record else None
+
+
+def _live(worker: Worker, scope: str) -> Iterator[Reply]:
+    """A cluster that cannot be read leaves the records to speak for it."""
+    for ref in targets.clusters(worker.plane, scope):
+        with contextlib.suppress(Refusal, Unavailable):
+            yield from (views.live(seen, scope, str(ref)) for seen in worker.connect(ref).statuses())
+
+
+def _recorded(worker: Worker, scope: str, name: str) -> bool:
+    record = Job.get(worker.plane.store, Job(scope=scope, name=name).key)
+    return bool(record and record.run)
+
+
+def _unknown(scope: str, name: str | None) -> Refusal:
+    return Refusal("not_found", f"There is no job {name} in {scope}.", "`list` shows the jobs.")

@@ -1,0 +1,130 @@
+"""What the control plane stores about jobs. A record holds all that is still owed, so a crash loses nothing."""
+
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from clusterplane.cloud.store import Value, declared_queries
+from clusterplane.control.envelope import Caller
+from clusterplane.control.stored import Model, Record, digest
+from clusterplane.workloads.status import FINAL, Status
+
+QUERIES = declared_queries(Path(__file__).with_name("queries.json"))
+_RECEIPTS_KEPT_FOR = timedelta(days=90)
+
+
+class Receipt(Record):
+    """One submit or cancel, and what came of it. A submit has succeeded once its JobSet exists."""
+
+    collection: ClassVar[str] = "job_requests"
+
+    id: str
+    action: str
+    scope: str
+    name: str
+    requested_by: Caller
+    # Of the command, to tell a retry from another command with the same id.
+    fingerprint: str
+    sent_at: datetime
+    created_at: datetime
+    state: Literal["queued", "succeeded", "rejected", "cancelled"] = "queued"
+    reason: str = ""
+    error: str = ""
+
+    @property
+    def key(self) -> str:
+        return self.id
+
+    def indexed(self) -> dict[str, Value]:
+        return {"scope": self.scope, "created_at": self.created_at, "delete_at": self.created_at + _RECEIPTS_KEPT_FOR}
+
+
+class Run(Model):
+    """What one submit led to."""
+
+    receipt: Receipt
+    # Marks the JobSet as this run's.
+    owner: str
+    namespace: str
+    compute_type: str = ""
+    # The job's fields. They are dropped once they are not needed, as `env` may hold secrets.
+    fields: dict[str, Any] = {}
+    fingerprint: str = ""
+    wanted_cluster: str = ""
+    image_repo: str = ""
+    # The cluster's id. It is stored before the JobSet is created, so that a cancel knows where to look.
+    cluster: str = ""
+    image: str = ""
+    started: bool = False
+    status: Status = "Pending"
+    reason: str = ""
+    warnings: list[str] = []
+    completed_at: datetime | None = None
+
+    @property
+    def final(self) -> bool:
+        return self.status in FINAL
+
+
+class Cleanup(Model):
+    """A JobSet to delete, or only to release to its TTL."""
+
+    cluster: str
+    owner: str
+    delete: bool
+    # A submit that is still under way may create it yet, so it is looked for until then.
+    until: datetime
+
+
+class Notice(Model):
+    """A message on the events topic."""
+
+    format: Literal[1] = 1
+    id: str
+    type: str
+    time: datetime
+    deployment: str
+    sequence: int
+    job: str
+    request: str
+    reason: str
+
+
+class Job(Record):
+    """A job's name in one scope. Every submit and cancel of that name goes through this one record."""
+
+    collection: ClassVar[str] = "jobs"
+
+    scope: str
+    name: str
+    run: Run | None = None
+    # The run before, which comes back if this one is refused.
+    previous: Run | None = None
+    latest_request: str = ""
+    # When the newest cancel was sent, and until when one that found no job waits for its submit.
+    cancelled_at: datetime | None = None
+    barred_until: datetime | None = None
+    cleanups: list[Cleanup] = []
+    outbox: list[Notice] = []
+    sequence: int = 0
+    due_at: datetime | None = None
+
+    @property
+    def key(self) -> str:
+        return digest(self.scope, self.name)
+
+    @property
+    def deployment(self) -> str:
+        return deployment_of(self.scope)
+
+    @property
+    def open_run(self) -> Run | None:
+        return self.run if self.run and not self.run.final else None
+
+    def indexed(self) -> dict[str, Value]:
+        created_at = self.run.receipt.created_at if self.run else None
+        return {"scope": self.scope, "created_at": created_at, "due_at": self.due_at}
+
+
+def deployment_of(scope: str) -> str:
+    return "" if "/" in scope else scope

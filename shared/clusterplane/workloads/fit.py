@@ -1,0 +1,158 @@
+"""The fit check: a job that the cluster can never run is refused, with what would fit."""
+
+from typing import NamedTuple
+
+from clusterplane.findings import Refusal
+from clusterplane.hardware import tpus
+from clusterplane.workloads import nodes, queues, slicing, values
+from clusterplane.workloads.compute import Compute, resolve
+from clusterplane.workloads.placement import Placement, check_size, placements
+from clusterplane.workloads.queues import Admission, Demand
+from clusterplane.workloads.request import JobRequest
+from clusterplane.workloads.shape import ClusterShape, Pool
+
+HEAD_POOLS = ("cpu-np", "pathways-np")
+# What each container of a Pathways head requests.
+HEAD_REQUESTS = {
+    "proxy": {"cpu": "16", "memory": "100Gi"},
+    "manager": {"cpu": "8", "memory": "32Gi"},
+    "user": {"cpu": "2", "memory": "8Gi"},
+}
+
+
+class Fit(NamedTuple):
+    request: JobRequest
+    shape: ClusterShape
+    compute: Compute
+    placement: Placement
+    admission: Admission
+    limits: dict[str, str]  # of one pod
+    head: Placement | None  # of Pathways
+
+    def covered(self, resources: dict[str, str]) -> dict[str, str]:
+        """Asking for a resource that the queue does not cover would keep the job waiting for ever."""
+        covered = self.admission.covered
+        return {name: quantity for name, quantity in resources.items() if covered is None or name in covered}
+
+
+def fit(request: JobRequest, shape: ClusterShape) -> Fit:
+    compute = resolve(request, shape)
+    choices = placements(request, compute, shape)
+    if request.namespace != "default":
+        shape.require("Namespace", request.namespace)
+    if request.service_account:
+        shape.require("ServiceAccount", request.service_account, request.namespace)
+    if request.priority and not is_workload_priority(request, shape):
+        shape.require("PriorityClass", request.priority)
+    head = _head(request, shape) if request.pathways else None
+
+    fits, refusals = [], []
+    for placement in choices:
+        try:
+            fits.append(_fit(request, shape, compute, placement, head))
+        except Refusal as refusal:
+            if refusal.code == "ambiguous" and not fits:
+                raise
+            refusals.append(refusal)
+    if not fits:
+        raise refusals[0]
+    # Naming the queue of a queued pool chooses that pool.
+    return min(fits, key=lambda each: each.admission.terms[0].provisions != each.placement.pool.queued)
+
+
+def is_workload_priority(request: JobRequest, shape: ClusterShape) -> bool:
+    """Whether --priority names one of Kueue's own classes, which order the queue but not the pods."""
+    name = request.priority
+    return (
+        name is not None and name not in shape.named("PriorityClass") and name in shape.named("WorkloadPriorityClass")
+    )
+
+
+def _fit(
+    request: JobRequest, shape: ClusterShape, compute: Compute, placement: Placement, head: Placement | None
+) -> Fit:
+    check_size(request, compute, placement, shape)
+    limits = _limits(request, compute, placement)
+    level = slicing.level(compute) if placement.slicing == "sub" else ""
+    demands = [Demand(placement.pools, _total([limits], compute.nodes * request.num_slices), level)]
+    if head:
+        demands.append(Demand(head.pools, _total(_head_requests(request))))
+    result = Fit(request, shape, compute, placement, queues.admit(request, demands, shape), limits, head)
+    if head:
+        _check_node(head.pool, _total([result.covered(each) for each in _head_requests(request)]), "The Pathways head")
+    return result
+
+
+def _limits(request: JobRequest, compute: Compute, placement: Placement) -> dict[str, str]:
+    machine = compute.machine
+    if request.gpus and (machine.accelerator_kind != "gpu" or request.gpus > machine.accelerator_count):
+        has = machine.accelerator_count if machine.accelerator_kind == "gpu" else 0
+        raise Refusal("too_large", f"--gpus is {request.gpus}, but {machine.name} has {has}.")
+    limits = {} if request.pathways else own_resources(request)
+    if machine.resource:
+        limits[machine.resource] = str(request.gpus or machine.accelerator_count)
+    elif cpus := min(map(nodes.usable_cpus, placement.pools)):
+        limits.setdefault("cpu", str(cpus))
+    _check_node(placement.pool, _total([limits]), "Each pod")
+    return limits
+
+
+def own_resources(request: JobRequest) -> dict[str, str]:
+    return {name: quantity for name, quantity in (("cpu", request.cpu), ("memory", request.memory)) if quantity}
+
+
+def _check_node(pool: Pool, wanted: dict[str, float], who: str) -> None:
+    machine = nodes.machine_of(pool)
+    has = {"cpu": (nodes.usable_cpus(pool), 1, "usable CPUs"), "memory": (machine.memory_gb, 2**30, "GiB of memory")}
+    for name, (most, unit, noun) in has.items():
+        if most and (needed := wanted.get(name, 0) / unit) > most:
+            message = f"{who} needs {needed:g} {noun}, but a {machine.name} node has {most:g}."
+            raise Refusal("too_large", message, "Ask for less, or use a larger machine type.")
+
+
+def _total(containers: list[dict[str, str]], pods: int = 1) -> dict[str, float]:
+    names = {name for resources in containers for name in resources}
+    return {name: pods * sum(values.amount(each.get(name)) or 0 for each in containers) for name in names}
+
+
+def _head_requests(request: JobRequest) -> list[dict[str, str]]:
+    user = [] if request.pathways_headless else [HEAD_REQUESTS["user"] | own_resources(request)]
+    return [HEAD_REQUESTS["proxy"], HEAD_REQUESTS["manager"], *user]
+
+
+def _head(request: JobRequest, shape: ClusterShape) -> Placement:
+    plain = {pool.name: pool for pool in shape.pools if not nodes.machine_of(pool).accelerator}
+    wanted = [request.pathways_head_np] if request.pathways_head_np else HEAD_POOLS
+    for name in wanted:
+        if name in plain:
+            return Placement([plain[name]], {nodes.POOL: name})
+    message = f"Cluster {shape.name} has no CPU pool {' or '.join(wanted)} for the Pathways head."
+    raise Refusal("no_hardware", message, f"Name one with --pathways-head-np: {', '.join(plain) or 'it has none'}.")
+
+
+def warnings(fit: Fit) -> list[str]:
+    """What the user should know about a job that is accepted."""
+    request, pool, terms = fit.request, fit.placement.pool, fit.admission.terms[0]
+    dropped = sorted(
+        (fit.limits | own_resources(request)).keys() - fit.covered(fit.limits | own_resources(request)).keys()
+    )
+    unlabelled = [key for key, value in request.node_constraint.items() if not nodes.carries(pool, {key: value})]
+    size = request.compute_type.partition("-")[2]
+    chips = tpus.chips(fit.compute.topology)
+    doubts = [
+        (dropped, f"Queue {fit.admission.queue} does not cover {' or '.join(dropped)}, so the pods ask for none."),
+        (unlabelled, f"No pool is known to have {', '.join(unlabelled)}; the job waits until nodes do."),
+        (
+            fit.shape.find("LocalQueue") is None and not request.queue,
+            "The cluster's queues could not be read, so the job names none. Give --queue if it has one.",
+        ),
+        (
+            pool.flex_start and not pool.queued and terms.levels is not None,
+            f"Queue {fit.admission.queue} is topology-aware, and admits nothing while pool {pool.name} has no nodes.",
+        ),
+        (
+            request.topology and size.isdecimal() and int(size[:9]) > 8 and int(size[:9]) != chips,
+            f"--topology {request.topology} has {chips} chips, and overrides the {size} of {request.compute_type}.",
+        ),
+    ]
+    return [message for doubtful, message in doubts if doubtful]

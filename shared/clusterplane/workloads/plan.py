@@ -1,0 +1,58 @@
+"""From a request and a cluster's shape to the objects that run the job. Nothing here touches a cluster."""
+
+from typing import NamedTuple
+
+from clusterplane.workloads import fabrics, mounts, nodes, pathways, pods, standard
+from clusterplane.workloads.containers import pruned
+from clusterplane.workloads.fit import Fit, fit, is_workload_priority, warnings
+from clusterplane.workloads.request import JobRequest
+from clusterplane.workloads.shape import ClusterShape, Manifest
+
+LONGEST_RUN_SECONDS = 7 * 24 * 3600
+
+
+class Plan(NamedTuple):
+    volumes: list[Manifest]
+    jobset: Manifest
+    warnings: list[str]
+
+    @property
+    def manifests(self) -> list[Manifest]:
+        return [*self.volumes, self.jobset]
+
+
+def plan(request: JobRequest, shape: ClusterShape) -> Plan:
+    """Raises Refusal for a job that cannot run. Until its image is built, a job is planned on the base image."""
+    fitted = fit(request, shape)
+    volumes = mounts.volumes(request.mount, request.namespace, shape)
+    wiring = fabrics.wiring(fitted)
+    failure = {
+        "maxRestarts": request.restarts,
+        "restartStrategy": "Recreate",
+        "rules": [{"name": "unlistedExitCode", "action": "FailJobSet", "onJobFailureReasons": ["PodFailurePolicy"]}],
+    }
+    jobs = pathways.spec(fitted, fitted.head, volumes) if fitted.head else standard.spec(fitted, volumes, wiring)
+    jobset = {
+        "apiVersion": "jobset.x-k8s.io/v1alpha2",
+        "kind": "JobSet",
+        "metadata": _metadata(fitted),
+        "spec": {"ttlSecondsAfterFinished": request.gke_ttl_after_finished, "failurePolicy": failure, **jobs},
+    }
+    return Plan(volumes.objects, jobset, [*warnings(fitted), *filter(None, [wiring.warning])])
+
+
+def _metadata(fitted: Fit) -> Manifest:
+    request, pool = fitted.request, fitted.placement.pool
+    labels = {
+        pods.WORKLOAD_LABEL: request.name,
+        "kueue.x-k8s.io/queue-name": fitted.admission.queue,
+        "kueue.x-k8s.io/priority-class": request.priority if is_workload_priority(request, fitted.shape) else None,
+    }
+    annotations = {}
+    if pods.takes_whole_pools(fitted) and not request.pathways:
+        annotations |= pods.exclusive_topology(nodes.POOL)
+    if pool.queued:
+        annotations["provreq.kueue.x-k8s.io/maxRunDurationSeconds"] = str(pool.max_run_seconds or LONGEST_RUN_SECONDS)
+    return pruned(
+        {"name": request.name, "namespace": request.namespace, "labels": pruned(labels), "annotations": annotations}
+    )

@@ -1,0 +1,188 @@
+"""Which Kueue queue can admit a job, and on what terms."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from clusterplane.findings import Refusal
+from clusterplane.hardware.machines import RESOURCES
+from clusterplane.workloads import nodes, values
+from clusterplane.workloads.request import JobRequest
+from clusterplane.workloads.shape import ClusterShape, Manifest, Pool, namespace_of
+
+PROVISIONING_CONTROLLER = "kueue.x-k8s.io/provisioning-request"
+
+
+class Demand(NamedTuple):
+    """What all the pods of one template ask for together."""
+
+    pools: Sequence[Pool]
+    resources: Mapping[str, float]
+    level: str = ""  # a topology level that they require
+
+
+class Terms(NamedTuple):
+    """How a queue would admit one demand."""
+
+    levels: Sequence[str] | None = None  # those of its flavor, if that is topology-aware
+    shunned: Sequence[tuple[str, str]] = ()  # a label of each flavor that is for other nodes
+    provisions: bool = False
+    named: bool = False  # its flavor names these nodes, rather than just allowing them
+
+
+class Admission(NamedTuple):
+    queue: str | None
+    terms: Sequence[Terms]  # for each demand
+    covered: frozenset[str] | None = None  # None when any resource may be asked for
+    all_topology_aware: bool = False
+
+
+def admit(request: JobRequest, demands: Sequence[Demand], shape: ClusterShape) -> Admission:
+    everywhere = shape.find("LocalQueue")
+    queued = demands[0].pools[0].queued
+    if everywhere is None or not (everywhere or request.queue or queued or demands[0].level):
+        return Admission(request.queue, [Terms() for _ in demands])
+    local = {each["metadata"]["name"]: each for each in everywhere if namespace_of(each) == request.namespace}
+    if request.queue in local:
+        return _assess(local[request.queue], demands, shape)
+    if request.queue or not local:
+        raise _missing(request, everywhere)
+
+    admissions, refusals = [], []
+    for queue in local.values():
+        try:
+            admissions.append(_assess(queue, demands, shape))
+        except Refusal as refusal:
+            refusals.append(refusal)
+    if not admissions:
+        nearest = next((refusal for refusal in refusals if refusal.code == "over_quota"), None)
+        raise nearest or Refusal("no_queue", " ".join(map(str, refusals)))
+    return _best(admissions, demands[0])
+
+
+def _best(admissions: list[Admission], demand: Demand) -> Admission:
+    def suitability(admission: Admission) -> tuple[bool, ...]:
+        terms = admission.terms[0]
+        counts_it = bool(demand.resources.keys() & (admission.covered or ()))
+        return terms.provisions == demand.pools[0].queued, counts_it, terms.named
+
+    top = max(map(suitability, admissions))
+    best = [admission for admission in admissions if suitability(admission) == top]
+    if len(best) > 1:
+        names = ", ".join(sorted(str(admission.queue) for admission in best))
+        raise Refusal("ambiguous", f"{len(best)} queues can run this job: {names}.", "Choose one with --queue.")
+    return best[0]
+
+
+def _missing(request: JobRequest, queues: list[Manifest]) -> Refusal:
+    wanted = f"queue {request.queue}" if request.queue else "Kueue queue, which this job needs"
+    names = sorted(f"{each['metadata']['name']} (namespace {namespace_of(each)})" for each in queues)
+    hint = f"The cluster's queues: {', '.join(names)}." if names else "The cluster has no LocalQueue at all."
+    return Refusal("no_queue", f"Namespace {request.namespace} has no {wanted}.", hint)
+
+
+def _assess(local: Manifest, demands: Sequence[Demand], shape: ClusterShape) -> Admission:
+    name, target = local["metadata"]["name"], local.get("spec", {}).get("clusterQueue")
+    cluster_queue = shape.named("ClusterQueue").get(target)
+    if cluster_queue is None:
+        if shape.find("ClusterQueue") is None or shape.find("ResourceFlavor") is None:
+            return Admission(name, [Terms() for _ in demands])
+        raise Refusal("no_queue", f"Queue {name} feeds ClusterQueue {target}, which does not exist.")
+    queue = _Queue(name, cluster_queue.get("spec", {}), shape)
+    aware = all(queue.levels(flavor) is not None for group in queue.groups for flavor in group["flavors"])
+    return Admission(name, [queue.terms(demand) for demand in demands], queue.covered, aware)
+
+
+class _Queue:
+    """A ClusterQueue, under the name of the LocalQueue that feeds it. A `flavor` is one of its entries of quota."""
+
+    def __init__(self, name: str, spec: Manifest, shape: ClusterShape) -> None:
+        self.name, self.spec, self.shape = name, spec, shape
+        self.groups: list[Manifest] = spec.get("resourceGroups", [])
+        self.covered = frozenset(resource for group in self.groups for resource in group["coveredResources"])
+
+    def terms(self, demand: Demand) -> Terms:
+        for resource in demand.resources.keys() & RESOURCES.values() - self.covered:
+            raise Refusal("no_queue", f"Queue {self.name} covers {', '.join(sorted(self.covered))}, not {resource}.")
+        groups = [group for group in self.groups if demand.resources.keys() & group["coveredResources"]]
+        chosen = [self._flavor(group, demand) for group in groups]
+        provisions = any(self._provisions(flavor) for flavor in chosen)
+        if demand.pools[0].queued and not provisions:
+            message = f"Queue {self.name} has no provisioning admission check, which pool {demand.pools[0].name} needs."
+            raise Refusal("no_queue", message)
+        others = [self._labels(flavor) for group in groups for flavor in group["flavors"]]
+        return Terms(
+            levels=next((levels for flavor in chosen if (levels := self.levels(flavor)) is not None), None),
+            shunned=[(key, labels[key]) for labels in others if (key := _misfit(demand, labels))],
+            provisions=provisions,
+            named=any(self._labels(flavor) for flavor in chosen),
+        )
+
+    def levels(self, flavor: Manifest) -> list[str] | None:
+        name = self._spec_of(flavor).get("topologyName")
+        topology = self.shape.named("Topology").get(name, {}) if name else None
+        return None if topology is None else [each["nodeLabel"] for each in topology.get("spec", {}).get("levels", [])]
+
+    def _flavor(self, group: Manifest, demand: Demand) -> Manifest:
+        machine = demand.pools[0].machine_type
+        flavors = [flavor for flavor in group["flavors"] if not _misfit(demand, self._labels(flavor))]
+        if not flavors:
+            names = ", ".join(flavor["name"] for flavor in group["flavors"])
+            raise Refusal("no_queue", f"No flavor of queue {self.name} ({names}) is for {machine} nodes like these.")
+        if demand.level:
+            levels = {level for flavor in flavors for level in self.levels(flavor) or ()}
+            flavors = [flavor for flavor in flavors if demand.level in (self.levels(flavor) or ())]
+            if not flavors:
+                message = f"Queue {self.name} cannot cut this sub-slice: its Topology lacks the level {demand.level}."
+                raise Refusal("wrong_topology", message, f"Its levels: {', '.join(sorted(levels)) or 'none'}.")
+        large = [flavor for flavor in flavors if not self._short(flavor, demand)]
+        if not large:
+            resource = self._short(flavors[0], demand)[0]
+            most = max(self._quotas(flavor)[resource] for flavor in flavors)
+            needs = f"The job needs {demand.resources[resource]:.12g} {resource} on {machine}"
+            hint = f"Ask for {most:.12g} or fewer, or raise the quota."
+            raise Refusal("over_quota", f"{needs}, but queue {self.name} has a quota of {most:.12g}.", hint)
+        # A topology-aware flavor sees no room in a Flex Start pool that has no nodes yet.
+        unseen = demand.pools[0].flex_start and not demand.pools[0].queued
+        return min(
+            large,
+            key=lambda flavor: (
+                self._provisions(flavor) != demand.pools[0].queued,
+                unseen and self.levels(flavor) is not None,
+            ),
+        )
+
+    def _short(self, flavor: Manifest, demand: Demand) -> list[str]:
+        return [name for name, quota in self._quotas(flavor).items() if demand.resources.get(name, 0) > quota]
+
+    def _quotas(self, flavor: Manifest) -> dict[str, float]:
+        """The most that one job can ever get, with what the queue may borrow from its cohort."""
+        borrows = self.spec.get("cohortName") or self.spec.get("cohort")
+        return {
+            each["name"]: _limit(each.get("nominalQuota")) + (_limit(each.get("borrowingLimit")) if borrows else 0)
+            for each in flavor["resources"]
+        }
+
+    def _provisions(self, flavor: Manifest) -> bool:
+        rules = self.spec.get("admissionChecksStrategy", {}).get("admissionChecks", [])
+        names = [rule["name"] for rule in rules if flavor["name"] in (rule.get("onFlavors") or [flavor["name"]])]
+        checks = [self.shape.named("AdmissionCheck").get(name) for name in names + self.spec.get("admissionChecks", [])]
+        return any(check and check["spec"]["controllerName"] == PROVISIONING_CONTROLLER for check in checks)
+
+    def _spec_of(self, flavor: Manifest) -> Manifest:
+        return self.shape.named("ResourceFlavor").get(flavor["name"], {}).get("spec") or {}
+
+    def _labels(self, flavor: Manifest) -> dict[str, str]:
+        return self._spec_of(flavor).get("nodeLabels") or {}
+
+
+def _misfit(demand: Demand, labels: Mapping[str, str]) -> str | None:
+    """The key of a flavor's label that rules out every one of the pools."""
+    keys = [nodes.contradiction(pool, labels) for pool in demand.pools]
+    return keys[0] if all(keys) else None
+
+
+def _limit(quantity: object) -> float:
+    """A quota that is left out, or not known before the deployment, limits nothing."""
+    amount = values.amount(quantity)
+    return math.inf if amount is None else amount

@@ -1,0 +1,158 @@
+"""A JobSet's status, and why it waits or failed."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+from clusterplane.workloads import nodes
+from clusterplane.workloads.shape import Manifest
+
+Status = Literal["Pending", "Running", "Succeeded", "Failed", "Suspended", "Cancelled"]
+FINAL: tuple[Status, ...] = ("Succeeded", "Failed", "Cancelled")
+
+_PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName")
+_AUTOSCALER_EVENTS = ("TriggeredScaleUp", "NotTriggerScaleUp", "FailedScaleUp")
+
+
+class Surroundings(Protocol):
+    """The objects around a JobSet. Only those that its state calls for are asked for."""
+
+    def workloads(self, jobset: Manifest) -> Sequence[Manifest]: ...
+
+    def pods(self, jobset: Manifest) -> Sequence[Manifest]: ...
+
+    def events(self, namespace: str, name: str) -> Sequence[Manifest]: ...
+
+
+class JobStatus(NamedTuple):
+    name: str
+    namespace: str
+    status: Status
+    reason: str
+    created: str
+    completed: str | None = None
+
+
+def status_of(jobset: Manifest, around: Surroundings) -> JobStatus:
+    metadata = jobset["metadata"]
+    status: Status
+    if final := _condition(jobset, "Completed", "True"):
+        status, reason = "Succeeded", ""
+    elif final := _condition(jobset, "Failed", "True"):
+        status, reason = "Failed", _why_failed(final, around.pods(jobset))
+    elif jobset["spec"].get("suspend"):
+        status, reason = "Suspended", _why_suspended(jobset, around.workloads(jobset))
+    else:
+        status, reason = _progress(jobset, around)
+    completed = final.get("lastTransitionTime")
+    return JobStatus(metadata["name"], metadata["namespace"], status, reason, metadata["creationTimestamp"], completed)
+
+
+def is_finished(jobset: Manifest) -> bool:
+    return any(_condition(jobset, kind, "True") for kind in ("Completed", "Failed"))
+
+
+def containers_of(pod: Manifest) -> list[Manifest]:
+    status = pod.get("status", {})
+    return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]
+
+
+def _condition(manifest: Manifest, kind: str, status: str) -> Manifest:
+    conditions = manifest.get("status", {}).get("conditions") or []
+    return next((each for each in conditions if (each["type"], each["status"]) == (kind, status)), {})
+
+
+def _states(pod: Manifest, state: str) -> Iterator[tuple[Manifest, Manifest]]:
+    return ((each, each["state"][state]) for each in containers_of(pod) if state in each.get("state", {}))
+
+
+def _why_failed(condition: Manifest, pods: Sequence[Manifest]) -> str:
+    exits = [
+        (pod["metadata"]["name"], ended)
+        for pod in pods
+        for container, ended in _states(pod, "terminated")
+        if ended["exitCode"] and any(each["name"] == container["name"] for each in pod["spec"]["containers"])
+    ]
+    summary = str(condition.get("message") or condition.get("reason", ""))
+    if not exits:
+        return summary
+    pod, ended = min(exits, key=lambda each: each[1].get("finishedAt") or "")
+    if ended.get("reason") == "StartError" and "/bin/bash" in ended.get("message", ""):
+        return "The image has no /bin/bash, which runs the command. Use an image that has it."
+    cause = f" ({ended['reason']})" if ended.get("reason", "Error") != "Error" else ""
+    return f"Pod {pod} exited with code {ended['exitCode']}{cause}: {summary}"
+
+
+def _why_suspended(jobset: Manifest, workloads: Sequence[Manifest]) -> str:
+    queue = jobset["metadata"].get("labels", {}).get("kueue.x-k8s.io/queue-name")
+    if not workloads:
+        return f"Waiting for Kueue to take it into queue {queue}." if queue else "It was suspended by hand."
+    workload = workloads[0]
+    if workload["spec"].get("active") is False:
+        return (
+            f"Its Kueue workload is deactivated. {_condition(workload, 'Evicted', 'True').get('message', '')}".strip()
+        )
+    if not _condition(workload, "QuotaReserved", "True"):
+        evicted = _condition(workload, "Evicted", "True").get("message")
+        detail = _condition(workload, "QuotaReserved", "False").get("message", "it has not had its turn")
+        return f"Waiting for quota in queue {queue}: {detail}" + (f" (evicted: {evicted})" if evicted else "")
+    for check in workload["status"].get("admissionChecks", []):
+        if check["state"] != "Ready":
+            detail = f": {check['message']}" if check.get("message") else "."
+            return f"Waiting for provisioning; admission check {check['name']} is {check['state']}{detail}"
+    return "Admitted, and about to start."
+
+
+def _progress(jobset: Manifest, around: Surroundings) -> tuple[Status, str]:
+    pods = [pod for pod in around.pods(jobset) if "deletionTimestamp" not in pod["metadata"]]
+    started = [pod for pod in pods if pod["status"].get("phase") in ("Running", "Succeeded")]
+    waiting = [pod for pod in pods if pod["status"].get("phase", "Pending") == "Pending"]
+    restarts = jobset.get("status", {}).get("restarts")
+    notes = [f"Restart {restarts} of {jobset['spec']['failurePolicy']['maxRestarts']}."] if restarts else []
+    if started and waiting:
+        notes.append(f"{len(started)} of {len(pods)} pods have started.")
+    if waiting:
+        notes.append(_why_waiting(waiting, around))
+    elif not started:
+        notes.append(_why_no_pods(jobset, around))
+    return "Running" if started else "Pending", " ".join(notes)
+
+
+def _why_no_pods(jobset: Manifest, around: Surroundings) -> str:
+    metadata = jobset["metadata"]
+    first_job = f"{metadata['name']}-{jobset['spec']['replicatedJobs'][0]['name']}-0"
+    warning = _latest(around.events(metadata["namespace"], first_job), metadata["creationTimestamp"])
+    return f"Its pods cannot be created: {warning}" if warning else "Waiting for its pods to be created."
+
+
+def _why_waiting(pods: Sequence[Manifest], around: Surroundings) -> str:
+    for pod in pods:
+        for container, waiting in _states(pod, "waiting"):
+            if waiting.get("reason") in _PULL_FAILURES:
+                return f"Image {container['image']} cannot be pulled: {waiting.get('message', waiting['reason'])}"
+            if waiting.get("reason", "").endswith(("Error", "BackOff")):
+                return f"Container {container['name']} cannot start: {waiting.get('message', waiting['reason'])}"
+    pod = min(pods, key=lambda each: ("nodeName" in each["spec"], each["metadata"]["name"]))
+    metadata, spec = pod["metadata"], pod["spec"]
+    if gates := spec.get("schedulingGates"):
+        return f"Its pods are held by the scheduling gate {gates[0]['name']}."
+    event = _latest(around.events(metadata["namespace"], metadata["name"]), metadata["creationTimestamp"])
+    if "nodeName" in spec:
+        return f"Pod {metadata['name']} is starting. {event}".strip()
+    verdict = _condition(pod, "PodScheduled", "False").get("message")
+    if nodes.FLEX_START in spec.get("nodeSelector", {}):
+        return f"Waiting for Flex Start provisioning of its nodes. {event} {verdict or ''}".replace("  ", " ").strip()
+    if not verdict:
+        return f"Waiting for {spec.get('schedulerName', 'the scheduler')} to place its pods."
+    return f"Waiting for nodes: {verdict} {event}".strip()
+
+
+def _latest(events: Sequence[Manifest], since: str) -> str:
+    """The newest event that explains a wait. The scheduler's own only repeat the pod's condition."""
+    telling = [
+        event
+        for event in events
+        if event.get("reason") in _AUTOSCALER_EVENTS
+        or (event.get("type") == "Warning" and event.get("reason") != "FailedScheduling")
+    ]
+    dated = [(event.get("lastTimestamp") or event["metadata"]["creationTimestamp"], event) for event in telling]
+    return max(((time, str(event.get("message", ""))) for time, event in dated if time >= since), default=("", ""))[1]

@@ -1,0 +1,87 @@
+"""The kinds of value that a job's fields take, each as a flag writes it or as JSON does."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator
+
+_SUFFIXES = {"": 1, "m": 1e-3, "k": 1e3} | {
+    f"{letter}{binary}": (1024 if binary else 1000) ** power
+    for power, letter in enumerate("KMGTPE", 1)
+    for binary in ("", "i")
+    if letter + binary != "K"
+}
+_LONGEST_DURATION = 2**31 - 1
+
+
+def amount(quantity: object) -> float | None:
+    """The number behind a Kubernetes quantity such as `500m` or `32Gi`. None if it is not one."""
+    found = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?)([A-Za-z]*)", str(quantity))
+    return float(found[1]) * _SUFFIXES[found[2]] if found and found[2] in _SUFFIXES else None
+
+
+def seconds(duration: object) -> int:
+    found = re.fullmatch(r"([0-9]+)|(?=.)(?:([0-9]+)h)?(?:([0-9]+)m)?(?:([0-9]+)s)?", str(duration).strip())
+    if not found:
+        raise ValueError(f"{duration!r} is not a duration; write hours, minutes and seconds, as in 48h, 1h30m or 90")
+    total = sum(int(count or 0) * unit for count, unit in zip(found.groups(), (1, 3600, 60, 1), strict=True))
+    if total > _LONGEST_DURATION:
+        raise ValueError(f"{duration} is longer than the {_LONGEST_DURATION} seconds that Kubernetes takes")
+    return total
+
+
+def matching(pattern: str, description: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"{text!r:.80} is not {description}")
+        return text
+
+    return AfterValidator(check)
+
+
+def repeated(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _comma_list(value: Any) -> list[Any]:
+    parts = [part for each in repeated(value) for part in (each.split(",") if isinstance(each, str) else [each])]
+    return [part.strip() if isinstance(part, str) else part for part in parts if part != ""]
+
+
+def _pairs(value: Any) -> dict[Any, Any]:
+    """KEY=VALUE texts, of which the last wins, or an object."""
+    if isinstance(value, dict):
+        return {key: str(each).lower() if isinstance(each, bool) else each for key, each in value.items()}
+    for text in repeated(value):
+        if not isinstance(text, str) or "=" not in text:
+            raise ValueError(f"{text!r:.80} is not KEY=VALUE")
+    return dict(text.split("=", 1) for text in repeated(value))
+
+
+def _quantity(text: str) -> str:
+    if not amount(text):
+        raise ValueError(f"{text!r:.80} is not an amount above 0, such as 8, 500m or 32Gi")
+    return text
+
+
+_LABEL = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
+LOWER_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+COMMA_LIST = BeforeValidator(_comma_list)
+
+Text = Annotated[str, matching(r"[^\x00\ud800-\udfff]*", "text in UTF-8 without a NUL character")]
+Duration = Annotated[int, BeforeValidator(seconds)]
+Quantity = Annotated[str, AfterValidator(_quantity)]
+Image = Annotated[str, matching(r"(?a)\w[\w./:@-]*", "an image's name, such as python:3.12")]
+LabelValue = Annotated[str, matching(f"(?a){_LABEL}", "a label's value: letters, digits and -_. up to 63")]
+ObjectName = Annotated[str, matching(r"[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?", "a Kubernetes name")]
+Namespace = Annotated[str, matching(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", "a namespace's name")]
+Environment = Annotated[
+    dict[Annotated[str, matching(r"[A-Za-z_][A-Za-z0-9_]*", "a variable's name")], Text], BeforeValidator(_pairs)
+]
+Constraints = Annotated[
+    dict[
+        Annotated[str, matching(f"(?a)([-.a-z0-9]{{1,253}}/)?{_LABEL}", "a label's key")],
+        Annotated[str, matching(rf"(?a)({_LABEL})?(\|{_LABEL})*", "a label's value, or several joined by |")],
+    ],
+    BeforeValidator(lambda value: _pairs(value if isinstance(value, dict) else _comma_list(value))),
+]
