@@ -10,6 +10,7 @@ from clusterplane.findings import Refusal, Unavailable
 
 # Verb -> "module:command" under clusterplane.cli.
 VERBS = {
+    "init": "init:init",
     "validate": "compile:validate",
     "expand": "compile:expand",
     "graph": "compile:graph",
@@ -21,6 +22,7 @@ VERBS = {
     "job": "job:job",
     "cluster": "cluster:cluster",
     "deployments": "deployments:deployments",
+    "dashboard": "dashboard:dashboard",
     "sandbox": "sandbox:sandbox",
     "completion": "shell:completion",
     "telemetry": "shell:telemetry",

@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from collections.abc import Iterator
 from typing import Any
 
 import tenacity
@@ -45,6 +46,15 @@ class ControlPlane:
     def jobs(self, action: str, **fields: object) -> Reply:
         return self._call("clusterplane-jobs", action, fields)
 
+    def pages(self, action: str, key: str, **fields: object) -> Iterator[Reply]:
+        """Every item of a paged answer about deployments."""
+        page = None
+        while True:
+            reply = self.deployments(action, limit=500, page=page, **fields)
+            yield from reply[key]
+            if not (page := reply["next_page"]):
+                return
+
     def _call(self, function: str, action: str, fields: dict[str, object]) -> Reply:
         command = {"action": action, **{name: value for name, value in fields.items() if value is not None}}
         command.setdefault("request_id", uuid.uuid4().hex[:16])
@@ -87,7 +97,7 @@ class ControlPlane:
                 raise Refusal(
                     "not_installed",
                     f"The function {name} does not exist, or you may not see it.",
-                    "Check CLUSTERPLANE_PROJECT and CLUSTERPLANE_REGION, and that you have roles/cloudfunctions.viewer.",
+                    "Check CLUSTERPLANE_PROJECT and CLUSTERPLANE_REGION; callers need roles/cloudfunctions.viewer.",
                 )
             response.raise_for_status()
             self._urls[function] = response.json()["serviceConfig"]["uri"]

@@ -1,0 +1,95 @@
+"""The control plane's replies, as text for a terminal."""
+
+import json
+import textwrap
+from collections.abc import Iterable, Sequence
+
+import click
+
+from clusterplane.cli import diagnostics
+from clusterplane.cloud.control_plane import Reply
+from clusterplane.dashboard import wording
+
+MARKS = {"create": ("+", "green"), "update": ("~", "yellow"), "replace": ("-/+", "red"), "delete": ("-", "red")}
+
+
+def show(reply: Reply) -> None:
+    if "deployments" in reply:
+        _table(["NAME", "STATE", "REVISION", "ACCELERATORS", "TIME LEFT"], map(_deployment_row, reply["deployments"]))
+    if "requests" in reply:
+        headings = ["REQUEST", "DEPLOYMENT", "ACTION", "STATE", "WHEN", "BY", "REASON"]
+        _table(headings, map(_request_row, reply["requests"]))
+    if "saved" in reply:
+        click.echo("\n".join(reply["saved"]) or "Its modules made no files.")
+    if reply.get("deployment"):
+        _deployment(reply["deployment"])
+    if reply.get("request"):
+        _request(reply)
+
+
+def standing(request: Reply) -> str:
+    place = f" (position {request['position']})" if request["state"] == "queued" and request["position"] else ""
+    reason = f": {request['reason']}" if request["reason"] else ""
+    return f"{request['action']} request {request['id']} is {wording.state(request['state'])}{place}{reason}"
+
+
+def show_findings(findings: list[Reply]) -> None:
+    lines = {(finding["file"], finding["line"]): finding.get("source_line") for finding in findings}
+    diagnostics.show(map(diagnostics.finding_from_json, findings), lambda file, line: lines.get((file, line)))
+
+
+def _deployment(deployment: Reply) -> None:
+    click.secho(f"{deployment['name']} is {deployment['state']}, at revision {deployment['revision']}", bold=True)
+    facts = {
+        "reason": deployment["reason"],
+        "location": " ".join(filter(None, [deployment["project"], deployment["zone"] or deployment["region"]])),
+        "accelerators": wording.accelerators(deployment["accelerators"]),
+        "time left": wording.time_left(deployment["expires_at"]),
+        "files": ", ".join(deployment["files"]),
+        **{f"output {name}": value for name, value in deployment["outputs"].items()},
+    }
+    for name, value in facts.items():
+        if value != "":
+            text = value.strip() if isinstance(value, str) else json.dumps(value)
+            click.echo(f"  {name}:\n{textwrap.indent(text, '    ')}" if "\n" in text else f"  {name}: {text}")
+
+
+def _request(reply: Reply) -> None:
+    request = reply["request"]
+    click.secho(standing(request), bold=True)
+    if request["state"] == "running" and reply.get("progress"):
+        click.echo(f"  {wording.progress(reply['progress'])}")
+    show_findings(request["findings"])
+    if request["state"] == "awaiting_approval" or request["action"] in ("plan", "drift"):
+        _plan(reply.get("plan"))
+    if request["state"] == "awaiting_approval":
+        click.echo(f"To apply it: clusterplane deployments approve {request['id']}")
+    for other in reply.get("queue", []):
+        if other["id"] != request["id"]:
+            click.echo(standing(other))
+
+
+def _plan(plan: Reply | None) -> None:
+    for module, changes in wording.changes_by_module(plan).items():
+        click.echo(f"  {module}")
+        for change in changes:
+            mark, colour = MARKS[change["action"]]
+            attributes = f" ({', '.join(change['attributes'])})" if change["attributes"] else ""
+            click.echo(f"    {click.style(f'{mark:>3}', fg=colour)} {change['address']}{attributes}")
+
+
+def _deployment_row(deployment: Reply) -> list[object]:
+    held, left = wording.accelerators(deployment["accelerators"]), wording.time_left(deployment["expires_at"])
+    return [deployment["name"], deployment["state"], deployment["revision"], held, left]
+
+
+def _request_row(request: Reply) -> list[object]:
+    what = [request[field] for field in ("id", "deployment", "action", "state")]
+    return [*what, wording.moment(request["created_at"]), wording.requester(request), request["reason"]]
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    cells = [["-" if cell in (None, "") else " ".join(str(cell).split()) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

@@ -1,0 +1,93 @@
+"""Packs a blueprint and what belongs with it, and puts that where a command can name it."""
+
+import io
+import os
+import tarfile
+import uuid
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from clusterplane.blueprint import document
+from clusterplane.blueprint.compile import compile_blueprint
+from clusterplane.blueprint.options import Options
+from clusterplane.cli import diagnostics
+from clusterplane.cloud.storage import Storage
+from clusterplane.control.settings import DRAFTS, Settings
+from clusterplane.control.uploads.files import ARCHIVE_SUFFIXES, YAML_SUFFIXES
+from clusterplane.findings import Refusal
+
+
+def parse_vars(overrides: Sequence[str]) -> dict[str, object]:
+    values: dict[str, object] = {}
+    for override in overrides:
+        name, sign, text = override.partition("=")
+        if not name or not sign:
+            raise click.BadParameter(f"{override!r} is not NAME=VALUE.", param_hint="--vars")
+        nodes, findings = document.read_all(text, f"--vars {name}")
+        if findings:
+            diagnostics.show(findings)
+            raise click.exceptions.Exit(1)
+        values[name] = nodes[0].plain() if nodes else None
+    return values
+
+
+def put_draft(project: str, path: Path, deployment_file: Path | None, overrides: Sequence[str]) -> str:
+    """Upload without deploying, so that the command that follows is recorded with a verified caller."""
+    if deployment_file and path.suffix.lower() not in YAML_SUFFIXES:
+        raise Refusal("invalid_flag", "-d goes with a blueprint file.", "A folder or archive brings its own.")
+    if path.name.lower().endswith(ARCHIVE_SUFFIXES):
+        name, content = path.name, path.read_bytes()
+    else:
+        members = _of_folder(path) if path.is_dir() else _of_blueprint(path, deployment_file, overrides)
+        name, content = f"{path.resolve().stem}.tar.gz", _archive(members)
+    bucket, key = Settings(project).blueprints_bucket, f"{DRAFTS}{uuid.uuid4().hex[:12]}/{name}"
+    Storage(project).create(bucket, key, content)
+    return f"gs://{bucket}/{key}"
+
+
+def _of_folder(folder: Path) -> dict[str, Path]:
+    """Hidden files stay behind, as do deployment folders and the state in them."""
+    return {
+        each.name: each for each in folder.iterdir() if not each.name.startswith(".") and not (each / ".ghpc").exists()
+    }
+
+
+def _of_blueprint(blueprint: Path, deployment_file: Path | None, overrides: Sequence[str]) -> dict[str, Path]:
+    folder, own_name = blueprint.parent, f"{blueprint.stem}-deployment"
+    beside = {each.stem.lower(): each for each in folder.iterdir() if each.suffix.lower() in YAML_SUFFIXES}
+    found = deployment_file or beside.get(own_name.lower()) or beside.get("deployment")
+    members = {blueprint.name: blueprint}
+    if found:
+        members[found.name if found.stem.lower() in (own_name.lower(), "deployment") else f"{own_name}.yaml"] = found
+    if options := beside.get("clusterplane"):
+        members[options.name] = options
+    for path in _referred_to(blueprint, Options(found, overrides, root=folder, trusts=_is_local)):
+        name = os.path.relpath(path, folder)
+        if path.exists() and not name.startswith(".."):
+            members |= _of_folder(folder) if name == "." else {name: path}
+    return members
+
+
+def _referred_to(blueprint: Path, options: Options) -> Iterator[Path]:
+    """Mistakes are left for the control plane to find and record."""
+    if draft := compile_blueprint(blueprint, options).draft:
+        yield from (staged.source for staged in draft.staged)
+        yield from (module.source.directory for module in draft.modules.values() if module.source.kind == "local")
+
+
+def _is_local(source: str) -> bool:
+    return source.startswith(".")
+
+
+def _archive(members: dict[str, Path]) -> bytes:
+    def wanted(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        return None if Path(member.name).name in (".git", ".terraform") else member
+
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz", dereference=True) as archive:
+        for name, path in sorted(members.items()):
+            if not any(str(parent) in members for parent in Path(name).parents):
+                archive.add(path, name, filter=wanted)
+    return packed.getvalue()

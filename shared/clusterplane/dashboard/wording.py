@@ -1,0 +1,57 @@
+"""The parts of the control plane's replies in words, the same on the status page and in the terminal."""
+
+from datetime import UTC, datetime
+
+from clusterplane.cloud.control_plane import Reply
+
+UNITS = (("d", 86400), ("h", 3600), ("m", 60), ("s", 1))
+
+
+def state(name: str) -> str:
+    return name.replace("_", " ")
+
+
+def accelerators(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} × {kind}" for kind, count in sorted(counts.items()))
+
+
+def duration(seconds: float) -> str:
+    """Its two largest units, such as "3d 4h"."""
+    parts: list[str] = []
+    rest = max(0, round(seconds))
+    for unit, size in UNITS:
+        count, rest = divmod(rest, size)
+        if count or parts:
+            parts.append(f"{count}{unit}" if count else "")
+    return " ".join(parts[:2]).strip() or "0s"
+
+
+def time_left(expires_at: str | None) -> str:
+    if not expires_at:
+        return ""
+    left = (datetime.fromisoformat(expires_at) - datetime.now(UTC)).total_seconds()
+    return duration(left) if left > 0 else "expired"
+
+
+def moment(timestamp: str | None) -> str:
+    return datetime.fromisoformat(timestamp).astimezone().strftime("%Y-%m-%d %H:%M:%S") if timestamp else ""
+
+
+def requester(request: Reply) -> str:
+    who = request["requested_by"]
+    if not who["name"]:
+        return str(who["via"])
+    return str(who["name"]) if who["verified"] else f"{who['name']} (unverified)"
+
+
+def progress(report: Reply) -> str:
+    counted = f": {report['done']} of {report['total']} resources" if report["total"] else ""
+    return f"{state(report['phase']).capitalize()} {report['group']}".strip() + counted
+
+
+def changes_by_module(plan: Reply | None) -> dict[str, list[Reply]]:
+    modules: dict[str, list[Reply]] = {}
+    for group in plan["groups"] if plan else []:
+        for change in group["changes"]:
+            modules.setdefault(change["module"], []).append(change)
+    return modules
