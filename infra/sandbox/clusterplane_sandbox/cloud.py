@@ -99,6 +99,8 @@ class Cloud:
         if not request.raw_path.startswith("/"):
             log.info("Refused an outbound call to %s", request.raw_path.partition("?")[0])
             return web.Response(status=403, text="The sandbox lets no call out.\n")
+        if "Origin" in request.headers:
+            return web.Response(status=403, text="The sandbox takes no calls from web pages.\n")
         try:
             return await self._route(request, request.rel_url.raw_path.removeprefix("/"))
         except errors.ApiError as error:

@@ -156,10 +156,8 @@ def down(folder: Path | None) -> None:
 
 @sandbox.group()
 @click.option("--dir", "folder", type=click.Path(file_okay=False, path_type=Path), help="The sandbox's folder.")
-@click.pass_context
-def fault(context: click.Context, folder: Path | None) -> None:
+def fault(folder: Path | None) -> None:
     """Make something go wrong, to see how it is handled."""
-    context.default_map = {name: {"folder": folder} for name in fault.commands} if folder else None
 
 
 @fault.command("list")
@@ -178,7 +176,8 @@ def clear(kind: str | None, folder: Path | None) -> None:
 
 
 def _send(folder: Path | None, verb: str, **request: Any) -> None:
-    home = _home(folder)
+    group = click.get_current_context().parent
+    home = _home((group and group.params["folder"]) or folder)
     import requests
 
     from clusterplane_sandbox import lifecycle

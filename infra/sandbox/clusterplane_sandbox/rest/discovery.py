@@ -15,7 +15,7 @@ from clusterplane_sandbox.rest.values import Json
 DOCUMENTS = resources.files("googleapiclient") / "discovery_cache" / "documents"
 
 # Terraform's google provider sends these fields, which no document lists, and Google ignores them.
-IGNORED_FIELDS = {("RouterNat", "initialNatIps")}
+IGNORED_FIELDS = {("Network", "fingerprint"), ("RouterNat", "initialNatIps")}
 
 
 class Method(NamedTuple):

@@ -1,13 +1,14 @@
 """Runs a build's steps as local processes. No image is pulled: a step finds its programs on the sandbox's PATH."""
 
 import asyncio
+import contextlib
 import re
 import shutil
 import sys
 import tarfile
 import tempfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from clusterplane_sandbox import processes
@@ -19,7 +20,6 @@ from clusterplane_sandbox.rest.values import Json
 
 # Terraform adds this and the build's id to its User-Agent, which tells the sandbox whose calls it is serving.
 USER_AGENT_PREFIX = "sandbox-build/"
-LINE_LIMIT = 16 * 1024 * 1024
 
 
 class Workers:
@@ -40,7 +40,10 @@ class Workers:
 
     async def run(self, build: Json) -> str:
         """Why the build failed; empty if it did not."""
-        with tempfile.TemporaryDirectory(dir=self._machines, ignore_cleanup_errors=True) as machine:
+        with (
+            tempfile.TemporaryDirectory(dir=self._machines, ignore_cleanup_errors=True) as machine,
+            self._logged(build),
+        ):
             workspace = Path(machine, "workspace")
             workspace.mkdir()
             try:
@@ -50,7 +53,6 @@ class Workers:
                     if status and not step.get("allowFailure"):
                         return f'Build step {index} "{step["name"]}" exited with status {status}.'
             except (OSError, ValueError, tarfile.TarError, errors.ApiError) as error:
-                self._record(build, f"ERROR: {error}")
                 return str(error)
         return ""
 
@@ -71,25 +73,29 @@ class Workers:
             processes.BUILD_MARK: build["id"],
             "TF_APPEND_USER_AGENT": USER_AGENT_PREFIX + build["id"],
         }
-        process = await asyncio.create_subprocess_exec(
-            *_command(step, workspace),
-            cwd=folder,
-            env={**self._environment, **dict(settings), **own},
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.STDOUT,
-            limit=LINE_LIMIT,
-        )
-        assert process.stdout
-        async for line in process.stdout:
-            self._record(build, line.decode(errors="replace").rstrip("\n"))
-        return await process.wait()
+        with self.log(build["id"]).open("ab") as log:
+            process = await asyncio.create_subprocess_exec(
+                *_command(step, workspace),
+                cwd=folder,
+                env={**self._environment, **dict(settings), **own},
+                stdout=log,
+                stderr=log,
+            )
+        status = await process.wait()
+        self.kill(build["id"])  # as a container's processes end with it
+        return status
 
-    def _record(self, build: Json, line: str) -> None:
-        with self.log(build["id"]).open("a") as log:
-            print(line, file=log)
-        resource = {"type": "build", "labels": {"build_id": build["id"], "project_id": build["projectId"]}}
-        log_name = f"projects/{build['projectId']}/logs/cloudbuild"
-        self._logs.write({"logName": log_name, "resource": resource, "severity": "INFO", "textPayload": line})
+    @contextlib.contextmanager
+    def _logged(self, build: Json) -> Iterator[None]:
+        """Copies the build's log file to Cloud Logging, however the build ends."""
+        self.log(build["id"]).touch()
+        try:
+            yield
+        finally:
+            resource = {"type": "build", "labels": {"build_id": build["id"], "project_id": build["projectId"]}}
+            entry = {"logName": f"projects/{build['projectId']}/logs/cloudbuild", "resource": resource}
+            for line in self.log(build["id"]).read_text(errors="replace").splitlines():
+                self._logs.write(entry | {"severity": "INFO", "textPayload": line})
 
 
 def _command(step: Json, workspace: Path) -> list[str]:

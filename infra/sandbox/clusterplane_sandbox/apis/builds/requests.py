@@ -60,8 +60,8 @@ def _substitute(build: Json, built_in: dict[str, str]) -> None:
 def _check_limits(build: Json) -> None:
     if not 1 <= len(build["steps"]) <= 300 or len(build.get("tags", [])) > 64:
         raise errors.invalid("A build has 1 to 300 steps and at most 64 tags.")
-    if seconds(build["timeout"]) > DAY_SECONDS:
-        raise errors.invalid("A build's timeout is at most 24 hours.")
+    if seconds(build["timeout"]) > DAY_SECONDS or not seconds(build["queueTtl"]):
+        raise errors.invalid("A build's timeout is at most 24 hours, and its queueTtl more than 0.")
     for tag in build.get("tags", []):
         values.check_name(tag, r"\w[\w.-]{0,127}", "tags")
     for step in build["steps"]:

@@ -123,7 +123,7 @@ def _allowed_zones(call: Call) -> list[str]:
     if "zone" in call.parameters:
         return [call.parameters["zone"]]
     preferences = call.body.get("locationPolicy", {}).get("locations", {})
-    zones = [zone for zone in places.ZONES if places.region_of(zone) == places.check(call.parameters["region"])]
+    zones = places.ordinary_zones(places.check(call.parameters["region"]))
     allowed = [zone for zone in zones if preferences.get(f"zones/{zone}", {}).get("preference") != "DENY"]
     if not allowed:
         raise errors.invalid("The location policy denies every zone of the region.")

@@ -54,7 +54,8 @@ class Machines:
         values.check_labels(properties.get("labels", {}))
         properties["scheduling"] = SCHEDULING | properties.get("scheduling", {})
         for name in ("metadata", "tags"):
-            properties.setdefault(name, {})["fingerprint"] = values.fingerprint(properties[name].get("items"))
+            listed = properties.setdefault(name, {})
+            listed["fingerprint"] = values.fingerprint(listed.get("items"))
         for item in properties["metadata"].get("items", []):
             if len(item.get("value", "").encode()) > METADATA_VALUE_LIMIT:
                 raise errors.invalid(f"Metadata value '{item['key']}' is larger than {METADATA_VALUE_LIMIT} bytes.")

@@ -2,6 +2,8 @@
 
 import ipaddress
 import itertools
+import json
+from collections.abc import Iterable
 
 from clusterplane_sandbox.apis.compute.collections import Collections, Completion, Place
 from clusterplane_sandbox.apis.compute.links import ROOT, Links, path_of
@@ -35,11 +37,15 @@ class Networking:
         }
 
     def free_address(self, addresses: str) -> str:
-        hosts = map(str, itertools.islice(_range(addresses).hosts(), 1, None))
-        for host in hosts:
-            if not self._resources.under("compute/", f'"{host}"'):
-                return host
-        raise errors.ApiError(400, f"IP space of '{addresses}' is exhausted.", "ipSpaceExhausted")
+        """The first host of a range is its gateway."""
+        return self._first_unused(itertools.islice(_range(addresses).hosts(), 1, None))
+
+    def _first_unused(self, candidates: Iterable[object]) -> str:
+        held = json.dumps(self._resources.under("compute/"))
+        for candidate in candidates:
+            if f'"{candidate}"' not in held:
+                return str(candidate)
+        raise errors.ApiError(400, "The IP space of the range is exhausted.", "ipSpaceExhausted")
 
     @serves("compute.networks.insert")
     def insert_network(self, call: Call) -> Json:
@@ -120,8 +126,7 @@ class Networking:
             return
         if "prefixLength" in address:
             blocks = _range(PEERING_RANGE).subnets(new_prefix=address["prefixLength"])
-            starts = (str(block[0]) for block in blocks)
-            address["address"] = next(start for start in starts if not self._resources.under("compute/", f'"{start}"'))
+            address["address"] = self._first_unused(block[0] for block in blocks)
         elif address.get("subnetwork"):
             address["address"] = self.free_address(self._links.get(address["subnetwork"])["ipCidrRange"])
         else:

@@ -24,6 +24,11 @@ class Objects:
         self._on_finalized = on_finalized
         self._generation = 0
         folder.mkdir(exist_ok=True)
+        # The sandbox may have had another port when these were written.
+        for key, found in (resources.under("objects/") | resources.under("noncurrent/")).items():
+            resources.put(
+                key, found | {"mediaLink": url + found["mediaLink"][found["mediaLink"].index("/download/") :]}
+            )
 
     def find(self, bucket: str, name: str, generation: str | None = None) -> Json:
         buckets.require(self._resources, bucket)
