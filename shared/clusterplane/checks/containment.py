@@ -1,0 +1,124 @@
+"""Keeps an upload from running its own code in the builder, or reading a file outside itself.
+
+These rules come from policy, so no validation level or skip turns them off. The compiler, given the upload's root,
+refuses staged paths that leave it.
+"""
+
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from clusterplane.blueprint.model import Backend, Blueprint, Group, Module
+from clusterplane.blueprint.nodes import Node
+from clusterplane.checks import footprint
+from clusterplane.checks.fields import Field, error
+from clusterplane.checks.file_access import FileAccess
+from clusterplane.checks.view.blueprint import View
+from clusterplane.checks.view.settings import kind_of
+from clusterplane.findings import Finding
+
+# The other keys of these providers and of the backend name files, run programs, or send the builder's token elsewhere.
+PROVIDER_KEYS = {
+    "hashicorp/google": (
+        "add_terraform_attribution_label",
+        "billing_project",
+        "default_labels",
+        "project",
+        "region",
+        "request_timeout",
+        "user_project_override",
+        "zone",
+    ),
+    "hashicorp/helm": (),
+    "hashicorp/http": (),
+    "hashicorp/random": (),
+}
+GCS_KEYS = ("bucket", "kms_encryption_key", "prefix")
+ASK = "or ask for the policy to allow it"
+
+
+class Allowed(NamedTuple):
+    """What policy allows beyond our own modules and providers. No projects, or no regions, means any."""
+
+    module_sources: Sequence[str] = ()  # these, the providers, the projects and the regions are glob patterns
+    providers: Sequence[str] = ()
+    backends: Sequence[str] = ("gcs",)
+    packer: bool = False
+    projects: Sequence[str] = ()
+    regions: Sequence[str] = ()
+
+
+def check(blueprint: Blueprint, allowed: Allowed) -> list[Finding]:
+    access = FileAccess(blueprint)
+    findings = list(access.check())
+    for module in blueprint.modules.values():
+        findings += _module(module, allowed)
+        findings += _endpoint(access.setting(module, "cluster_endpoint"))
+    for group in blueprint.groups:
+        findings += _providers(group, allowed)
+        findings += _backend(group.backend, allowed) if group.backend else ()
+    view = View(blueprint)
+    for project in footprint.projects(view) if allowed.projects else ():
+        if not _matches(project.text, allowed.projects):
+            hint = f"Choose from {', '.join(allowed.projects)}."
+            findings.append(error("project-not-allowed", _refusal("project", project), hint, project))
+    for region in footprint.regions(view) if allowed.regions else ():
+        if not _matches(region.text, allowed.regions):
+            hint = f"Choose from {', '.join(allowed.regions)}."
+            findings.append(error("region-not-allowed", _refusal("region", region), hint, region))
+    return list({(finding.rule, finding.position, finding.message): finding for finding in findings}.values())
+
+
+def _matches(text: str | None, patterns: Sequence[str]) -> bool:
+    return text is not None and any(fnmatchcase(text, pattern) for pattern in patterns)
+
+
+def _refusal(what: str, given: Field) -> str:
+    return f"The policy does not allow {what} {given}." if given.text else f"The {what} must be known in advance."
+
+
+def _module(module: Module, allowed: Allowed) -> Iterator[Finding]:
+    source = module.source
+    at = Field.at(source.position, source.address)
+    # Internal modules trust their callers: they declare no path inputs.
+    is_ours = source.bundled and kind_of(module) and "/internal/" not in source.subdirectory.lower()
+    if not is_ours and not _matches(source.address, allowed.module_sources):
+        yield error("source-not-allowed", _refusal("the module", at), f"Use one of Clusterplane's modules, {ASK}.", at)
+    if module.kind == "packer" and not allowed.packer:
+        message = "The policy does not allow Packer, whose settings can run programs in the builder."
+        yield error("packer-not-allowed", message, f"Build the image with `clusterplane deploy`, {ASK}.", at)
+
+
+def _endpoint(endpoint: Field) -> Iterator[Finding]:
+    if not endpoint.is_unset:
+        message = "An upload may not choose cluster_endpoint, to which the builder would send its token."
+        yield error("configuration-not-allowed", message, "Remove it: the module looks the cluster up.", endpoint)
+
+
+def _providers(group: Group, allowed: Allowed) -> Iterator[Finding]:
+    for provider in (group.providers or {}).values():
+        source = provider.source.lower().removeprefix("registry.terraform.io/")
+        if provider.implicit or _matches(source, allowed.providers):
+            continue
+        if source in PROVIDER_KEYS:
+            yield from _configuration(provider.configuration, PROVIDER_KEYS[source], f"provider {source}")
+        else:
+            at = Field.at(group.position, provider.source)
+            yield error("provider-not-allowed", _refusal("the provider", at), f"Remove it, {ASK}.", at)
+
+
+def _backend(backend: Backend, allowed: Allowed) -> Iterator[Finding]:
+    at = Field.at(backend.position, backend.type)
+    if backend.type not in allowed.backends:
+        hint = f"Choose from {', '.join(allowed.backends)}."
+        yield error("backend-not-allowed", _refusal("the backend", at), hint, at)
+    elif backend.type == "gcs":
+        yield from _configuration(backend.configuration, GCS_KEYS, "the gcs backend")
+
+
+def _configuration(given: dict[str, Node], keys: Sequence[str], owner: str) -> Iterator[Finding]:
+    for key, node in given.items():
+        if key not in keys:
+            at = Field.at(node.key, key)
+            hint = f"Remove it. An upload may set {', '.join(keys) or 'nothing there'}."
+            yield error("configuration-not-allowed", f"An upload may not set {at} of {owner}.", hint, at)

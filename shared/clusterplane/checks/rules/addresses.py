@@ -1,0 +1,200 @@
+"""Address ranges: their form, and that they keep clear of each other."""
+
+import ipaddress
+from collections.abc import Iterable, Iterator
+from ipaddress import IPv4Network
+
+from clusterplane.blueprint.spelling import suggest
+from clusterplane.checks.fields import Field, error, warning
+from clusterplane.checks.view.blueprint import View
+from clusterplane.checks.view.clusters import Cluster
+from clusterplane.checks.view.networks import Network, Range, parse_cidr, secondary_ranges
+from clusterplane.checks.view.settings import Settings
+from clusterplane.findings import Finding
+
+RESERVED = [
+    IPv4Network(block)
+    for block in ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4", "199.36.153.4/30", "199.36.153.8/30")
+]
+DOCKER_BRIDGE = IPv4Network("172.17.0.0/16")
+SMALLEST_SUBNET = 29
+CONTROL_PLANE_PREFIX = 28
+MTUS = range(1300, 8896 + 1)
+
+
+def check(view: View) -> Iterator[Finding]:
+    for settings in view.of_kind("vpc", "multivpc", "gpu-rdma-vpc"):
+        yield from _mtu(settings["mtu"])
+        yield from _split(settings, view.networks_of(settings.id))
+        yield from _firewall_sources(settings)
+    for network in view.networks:
+        ranges = [each for subnet in network.subnets for each in subnet.ranges]
+        for each in ranges:
+            yield from _subnet_range(each)
+        yield from _overlaps(ranges, f"in network {network.name}")
+        yield from _owners_of_secondary_ranges(network)
+    for cluster in view.clusters:
+        yield from _authorized_networks(cluster)
+        yield from _control_plane(cluster)
+        yield from _range_names(cluster)
+        for nics in (cluster.nics, *(pool.nics for pool in cluster.pools)):
+            ranges = [nic.subnet.primary for nic in nics if nic.subnet]
+            if ranges:
+                own = cluster.subnet.ranges if cluster.subnet else []
+                yield from _overlaps([*own, *ranges], "on the same nodes")
+
+
+def _cidr(cidr: Field) -> Iterator[Finding]:
+    if not isinstance(cidr.value, str):
+        return
+    block = parse_cidr(cidr.text)
+    if block is None:
+        yield _malformed(cidr)
+    elif str(block) != cidr.value:
+        yield error("cidr-host-bits", f"{cidr} has host bits set.", f"The range that holds it is {block}.", cidr)
+
+
+def _malformed(cidr: Field) -> Finding:
+    hint = "Write an IPv4 address and a prefix length, such as 10.0.0.0/20, or 203.0.113.7/32 for one address."
+    if "<" in cidr.value:
+        hint = f"It looks like a placeholder that was never filled in. {hint}"
+    return error("cidr-invalid", f"{cidr} is not a CIDR range.", hint, cidr)
+
+
+def _subnet_range(each: Range) -> Iterator[Finding]:
+    yield from _cidr(each.cidr)
+    block = each.block
+    if block is None:
+        return
+    if block.prefixlen > SMALLEST_SUBNET:
+        message = f"The {each} is smaller than /{SMALLEST_SUBNET}."
+        yield error("subnet-too-small", message, f"Use a prefix length of {SMALLEST_SUBNET} or less.", each.cidr)
+    reserved = next((other for other in RESERVED if _touch(block, other)), None)
+    if reserved:
+        message = f"The {each} touches {reserved}, which no subnet may use."
+        yield error("cidr-reserved", message, "Take a range from 10.0.0.0/8 or 192.168.0.0/16.", each.cidr)
+
+
+def _touch(one: IPv4Network, other: IPv4Network) -> bool:
+    shift = 32 - min(one.prefixlen, other.prefixlen)
+    return int(one.network_address) >> shift == int(other.network_address) >> shift
+
+
+def _overlaps(ranges: Iterable[Range], where: str) -> Iterator[Finding]:
+    """CIDR ranges either nest or are apart, so in address order each can only lie in the last outermost one."""
+    blocks = sorted(((block, each) for each in ranges if (block := each.block)), key=lambda pair: pair[0])
+    outer = 0
+    for index, (block, inner) in enumerate(blocks[1:], start=1):
+        if _touch(blocks[outer][0], block):
+            wider = blocks[outer][1]
+            message = f"The {inner} overlaps the {wider} {where}."
+            yield error("cidr-overlap", message, "Move one of them to a range of its own.", inner.cidr, wider.cidr)
+        else:
+            outer = index
+
+
+def _split(settings: Settings, networks: list[Network]) -> Iterator[Finding]:
+    """The wide range out of which a module cuts its subnets."""
+    template = settings["subnetworks_template"]
+    whole = settings["global_ip_address_range"].otherwise(
+        template["ip_range"].otherwise(settings["network_address_range"])
+    )
+    yield from _cidr(whole)
+    block, count, suffix = parse_cidr(whole.text), settings["network_count"], settings["subnetwork_cidr_suffix"]
+    if block and count.number and suffix.number is not None:
+        fits = 2 ** (suffix.number - block.prefixlen) if block.prefixlen <= suffix.number <= 32 else 0
+        if fits < count.number:
+            message = f"{whole} holds {fits} subnets of /{suffix}, and {count} are needed."
+            hint = "Widen global_ip_address_range, or raise subnetwork_cidr_suffix."
+            yield error("range-split", message, hint, suffix, whole, count)
+    elif block and settings.kind == "vpc":
+        for subnet in networks[0].subnets:
+            if subnet.primary.cidr.value is None and subnet.stack_type.text != "IPV6_ONLY":
+                message = f"The {subnet.primary.title} has no range of its own, and gets none out of {whole}."
+                hint = "Give it a subnet_ip, or new_bits that fit in network_address_range."
+                yield error("range-split", message, hint, subnet.primary.cidr, subnet.name)
+
+
+def _mtu(mtu: Field) -> Iterator[Finding]:
+    if mtu.number and mtu.number not in MTUS:
+        yield error("mtu-range", f"An MTU of {mtu} is not possible.", "Use 1300 to 8896, or 0 for the default.", mtu)
+
+
+def _firewall_sources(settings: Settings) -> Iterator[Finding]:
+    """A firewall takes single addresses and IPv6 too."""
+    lists = [rule[key] for rule in settings["firewall_rules"].items for key in ("ranges", "source_ranges")]
+    for source in (each for sources in (settings["allowed_ssh_ip_ranges"], *lists) for each in sources.items):
+        if source.text and not parse_cidr(source.text):
+            try:
+                ipaddress.ip_network(source.text, strict=False)
+            except ValueError:
+                yield _malformed(source)
+
+
+def _owners_of_secondary_ranges(network: Network) -> Iterator[Finding]:
+    names = {subnet.name.text or "" for subnet in network.subnets}
+    if not names or "" in names:
+        return
+    for owner, _ in secondary_ranges(network.settings):
+        if owner.text and owner.text not in names:
+            message = f"These secondary ranges are for subnet {owner}, which network {network.name} does not have."
+            yield error("secondary-range-name", message, _choices(owner.text, names, "subnets"), owner)
+
+
+def _authorized_networks(cluster: Cluster) -> Iterator[Finding]:
+    settings = cluster.settings
+    for entry in settings["master_authorized_networks"].items:
+        if ":" not in (entry["cidr_block"].text or ""):
+            yield from _cidr(entry["cidr_block"])
+    # Our own cluster module always opens the DNS endpoint, which needs no route into the VPC.
+    has_dns_endpoint = settings.module.source.bundled or not settings["enable_external_dns_endpoint"].is_false
+    if settings["enable_private_endpoint"].is_true and cluster.installers and not has_dns_endpoint:
+        message = f"Cluster {cluster.name} has only a private endpoint: installs from outside its VPC will time out."
+        hint = "Set enable_private_endpoint to false, or deploy from inside the VPC."
+        yield warning("private-endpoint", message, hint, settings["enable_private_endpoint"])
+
+
+def _control_plane(cluster: Cluster) -> Iterator[Finding]:
+    if not cluster.settings["enable_private_nodes"].is_true:
+        return
+    cidr = cluster.settings["master_ipv4_cidr_block"]
+    own = Range(f"control plane range of cluster {cluster.name}", cidr, cluster.name)
+    if cidr.text:
+        yield from _cidr(cidr)
+    if own.block is None:
+        return
+    if own.block.prefixlen != CONTROL_PLANE_PREFIX:
+        yield error("control-plane-range", f"The {own} is not a /28.", "Use a /28, such as 172.16.0.32/28.", cidr)
+    if _touch(own.block, DOCKER_BRIDGE):
+        message = f"The {own} lies in {DOCKER_BRIDGE}, which Google's own services use."
+        yield warning("control-plane-docker-range", message, "Use another /28, such as 172.16.0.32/28.", cidr)
+    for subnet in cluster.subnet.network.subnets if cluster.subnet else ():
+        for other in subnet.ranges:
+            if other.block and _touch(own.block, other.block):
+                hint = "Set master_ipv4_cidr_block to a /28 that nothing in the network uses."
+                yield error("cidr-overlap", f"The {own} overlaps the {other}.", hint, cidr, other.cidr)
+
+
+def _range_names(cluster: Cluster) -> Iterator[Finding]:
+    pods, services = cluster.settings["pods_ip_range_name"], cluster.settings["services_ip_range_name"]
+    if cluster.settings["networking_mode"].text == "ROUTES":
+        return
+    if pods.text and pods.text == services.text:
+        message = f"Pods and services cannot share the range {pods}."
+        yield error("secondary-range-name", message, "Give each a secondary range of its own.", services, pods)
+    subnet = cluster.subnet
+    if subnet is None or not subnet.network.has_known_ranges:
+        return
+    names = {each.name.text or "" for each in subnet.secondary}
+    for wanted in (pods, services):
+        if wanted.text and wanted.text not in names:
+            message = f"Cluster {cluster.name} needs a secondary range {wanted}, and subnet {subnet.name} has none."
+            hint = f"Add it to the network's secondary_ranges_list, or set {wanted.name}."
+            others = [each.name for each in subnet.secondary if each.name.text not in (pods.text, services.text)]
+            fields = (wanted, *others, cluster.settings["subnetwork_self_link"])
+            yield error("secondary-range-name", message, f"{hint} {_choices(wanted.text, names, 'ranges')}", *fields)
+
+
+def _choices(word: str, names: set[str], what: str) -> str:
+    listed = sorted(names)[:20]
+    return suggest(word, listed) or f"Its {what}: {', '.join(listed) or 'none'}."

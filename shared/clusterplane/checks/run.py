@@ -1,0 +1,72 @@
+"""Runs every rule and validator over an expanded blueprint, and reports all that they find in one pass."""
+
+from collections.abc import Iterable
+
+from clusterplane.blueprint.model import Blueprint
+from clusterplane.checks.cloud import Cloud
+from clusterplane.checks.rules import (
+    addresses,
+    capacity,
+    consumption,
+    kueue,
+    kueue_schema,
+    labels,
+    locations,
+    machines,
+    manifests,
+    names,
+    nics,
+    placement,
+    storage,
+    versions,
+)
+from clusterplane.checks.validators import metadata, questions, selection
+from clusterplane.checks.view.blueprint import View
+from clusterplane.findings import Finding
+
+SUBJECTS = (
+    addresses,
+    capacity,
+    names,
+    labels,
+    locations,
+    versions,
+    machines,
+    nics,
+    placement,
+    consumption,
+    storage,
+    manifests,
+    kueue_schema,
+    kueue,
+)
+
+
+def check(
+    blueprint: Blueprint, level: str | None = None, skipped: Iterable[str] = (), cloud: Cloud | None = None
+) -> list[Finding]:
+    """`level` replaces the blueprint's own, and `skipped` adds to its own. Without `cloud`, it is all offline."""
+    level = level or blueprint.validation_level
+    if level == "IGNORE":
+        return []
+    view = View(blueprint)
+    skips = {*skipped, *(entry.name for entry in blueprint.validators if entry.skip)}
+    results = list(selection.run(view, skips, is_online=cloud is not None))
+    findings = [result for _, result in results if isinstance(result, Finding)]
+    findings += [finding for subject in SUBJECTS for finding in subject.check(view) if finding.rule not in skips]
+    findings += metadata.check(view)
+    if cloud:
+        findings += questions.answer(
+            [(name, each) for name, each in results if isinstance(each, questions.Question)], cloud
+        )
+    if level == "WARNING":
+        findings = [finding._replace(level="warning") for finding in findings]
+    return _distinct(findings)
+
+
+def _distinct(findings: list[Finding]) -> list[Finding]:
+    """One var can carry the same mistake into many modules."""
+    first: dict[object, Finding] = {}
+    for finding in findings:
+        first.setdefault((finding.rule, finding.position, finding.message), finding)
+    return sorted(first.values(), key=lambda finding: finding.position)

@@ -1,0 +1,96 @@
+"""The clusters of a blueprint as the job code sees them, so that a job can be fitted before any of them exists."""
+
+from collections.abc import Iterator
+
+from clusterplane.blueprint.hcl.values import Unknown, Value
+from clusterplane.blueprint.model import Blueprint
+from clusterplane.checks.fields import Field
+from clusterplane.checks.view.blueprint import View
+from clusterplane.checks.view.clusters import PATHWAYS_POOL, Cluster
+from clusterplane.checks.view.manifests import map_leaves
+from clusterplane.checks.view.pools import Pool
+from clusterplane.workloads import shape
+
+UNLIMITED = {"cpu": 999999999, "memory": "999999T"}
+PATHWAYS_FLAVOR = "pathways-head"
+PATHWAYS_QUOTAS = {"cpu": 480, "memory": "2000G"}
+
+
+def cluster_shapes(blueprint: Blueprint) -> list[shape.ClusterShape]:
+    view = View(blueprint)
+    return [_cluster(view, cluster) for cluster in view.clusters]
+
+
+def _cluster(view: View, cluster: Cluster) -> shape.ClusterShape:
+    applied, is_complete = view.objects_of(cluster)
+    objects = [map_leaves(each.body.value, _or_null) for each in applied if each.name.text]
+    if cluster.has_pathways:
+        objects += _widen_for_pathways(objects)
+    return shape.ClusterShape(
+        cluster.name.text or cluster.settings.id,
+        [each for pool in cluster.pools for each in _pools(pool)],
+        shape.among([*objects, *_network_objects(cluster)], complete=is_complete),
+        autoprovisioning=cluster.autoprovisioning,
+        gcsfuse=cluster.settings["enable_gcsfuse_csi"].is_true or not cluster.is_created,
+    )
+
+
+def _pools(pool: Pool) -> Iterator[shape.Pool]:
+    settings = pool.settings
+    for name in pool.names if pool.machine_type.text else ():
+        yield shape.Pool(
+            name.text or pool.owner.id,
+            pool.machine_type.value,
+            pool.size.most,
+            tpu_topology=(pool.topology.text if pool.nodes_per_slice != 1 else "") if pool.is_tpu else "",
+            attached_gpus=None if pool.machine and pool.machine.accelerator else pool.accelerators,
+            labels={key: _string(label) for key, label in settings["kubernetes_labels"].entries.items()},
+            taints=[
+                shape.Taint.from_gke({key: _string(taint[key]) for key in ("key", "value", "effect")})
+                for taint in settings["taints"].items
+            ],
+            spot=pool.model == "spot",
+            flex_start=settings["enable_flex_start"].is_true,
+            queued=pool.model == "queued",
+            max_run_seconds=settings["max_run_duration"].number,
+            reservation=pool.reservation["name"].text or "",
+            threads_per_core=pool.threads_per_core,
+            extra_networks=[nic.network_name or "" for nic in pool.nics],
+            provision_only=pool.topology_mode.text == "PROVISION_ONLY",
+        )
+
+
+def _string(given: Field) -> str:
+    return given.text or (str(given) if isinstance(given.value, int | float) else "")
+
+
+def _or_null(leaf: Value) -> Value:
+    return None if isinstance(leaf, Unknown) else leaf
+
+
+def _network_objects(cluster: Cluster) -> Iterator[shape.Manifest]:
+    for name, nic in cluster.network_objects:
+        metadata = {"name": name.text}
+        reference = {"group": "networking.gke.io", "kind": "GKENetworkParamSet", **metadata}
+        parameters = {"vpc": nic.network_name, "vpcSubnet": nic.entry["subnetwork"].text}
+        mode = "RDMA" if nic.is_rdma else "NetDevice"
+        yield {"kind": "GKENetworkParamSet", "metadata": metadata, "spec": {**parameters, "deviceMode": mode}}
+        yield {"kind": "Network", "metadata": metadata, "spec": {"type": "Device", "parametersRef": reference}}
+
+
+def _widen_for_pathways(objects: list[shape.Manifest]) -> list[shape.Manifest]:
+    """Make room for Pathways' head in each TPU queue, as kubectl-apply does. Gives the flavor that this needs."""
+    for queue in (each for each in objects if each.get("kind") == "ClusterQueue"):
+        groups = queue.get("spec", {}).get("resourceGroups", [])
+        if any("cpu" in group["coveredResources"] for group in groups):
+            continue
+        for group in (group for group in groups if "google.com/tpu" in group["coveredResources"]):
+            group["coveredResources"] += list(UNLIMITED)
+            for flavor in group["flavors"]:
+                flavor["resources"] += [{"name": name, "nominalQuota": quota} for name, quota in UNLIMITED.items()]
+            quotas = [
+                {"name": name, "nominalQuota": PATHWAYS_QUOTAS.get(name, 0)} for name in group["coveredResources"]
+            ]
+            group["flavors"].append({"name": PATHWAYS_FLAVOR, "resources": quotas})
+    labels = {"cloud.google.com/gke-nodepool": PATHWAYS_POOL["name"]}
+    return [{"kind": "ResourceFlavor", "metadata": {"name": PATHWAYS_FLAVOR}, "spec": {"nodeLabels": labels}}]

@@ -1,0 +1,1 @@
+"""Cluster Toolkit's validators, by their own names."""

@@ -1,0 +1,169 @@
+"""The Kubernetes objects that a kubectl-apply module will apply, rendered and parsed from the staged files."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from clusterplane.blueprint import document, limits
+from clusterplane.blueprint.hcl.evaluate import Evaluator
+from clusterplane.blueprint.hcl.syntax import ParseError
+from clusterplane.blueprint.hcl.values import EvaluationError, Unknown, Value, is_known
+from clusterplane.blueprint.nodes import Node
+from clusterplane.blueprint.spelling import suggest
+from clusterplane.checks.fields import Field, Path, Place, error, node_at
+from clusterplane.checks.view.files import File, StagedFiles, Template
+from clusterplane.checks.view.settings import Settings
+from clusterplane.findings import Finding, Position, Related
+
+SUFFIXES = (".yaml", ".yml", ".json", ".tftpl")
+# Rendered in place of a value that only Terraform will know, and unknown again once parsed.
+PENDING = "known-after-apply"
+
+Placer = Callable[[Position], Place]
+
+
+class Manifest(NamedTuple):
+    body: Field
+
+    @property
+    def kind(self) -> str | None:
+        return self.body["kind"].text
+
+    @property
+    def name(self) -> Field:
+        return self.body["metadata"]["name"]
+
+    @property
+    def spec(self) -> Field:
+        return self.body["spec"]
+
+
+class Install:
+    def __init__(self, settings: Settings, staged: StagedFiles) -> None:
+        self.settings = settings
+        self.objects: list[Manifest] = []
+        self.problems: list[Finding] = []
+        self.is_complete = not settings["apply_manifests"].is_unknown  # nothing is applied but `objects`
+        self._staged = staged
+        kueue, gib, asapd = settings["kueue"], settings["gib"], settings["asapd_lite"]
+        self._add_path(kueue["config_path"], kueue["config_template_vars"])
+        if gib["install"].is_true:
+            self._add_path(gib["path"], gib["template_vars"])
+        if asapd["install"].is_true:
+            self._add_path(asapd["config_path"], asapd["config_template_vars"])
+        for entry in settings["apply_manifests"].items:
+            if not entry["enable"].is_false:
+                self._add_path(entry["source"], entry["template_vars"])
+                self._add_content(entry["content"])
+
+    def _add_content(self, content: Field) -> None:
+        if content.text:
+            self._parse(content.text, "", lambda _: content.place())
+        elif content.is_unknown:
+            self.is_complete = False
+
+    def _add_path(self, path: Field, variables: Field) -> None:
+        if path.is_unset:
+            return
+        found = self._staged.find(path.text or "")
+        files = [found] if found else []
+        if found and found.is_folder:
+            files = [each for each in found.children() if each.path.suffix.lower() in SUFFIXES]
+        readable = [file for file in files if file.is_file and file.path.stat().st_size <= limits.BYTES]
+        if found and self._staged.is_missing_below(path.value):
+            message = f"The staged folder has no {found.shown}."
+            self.problems.append(error("staged-file-missing", message, "Check the file's name.", path))
+        self.is_complete &= bool(found) and readable == files
+        for file in readable:
+            self._add_file(file, path, variables)
+
+    def _add_file(self, file: File, path: Field, variables: Field) -> None:
+        written = file.read()
+        is_template = file.path.suffix.lower() == ".tftpl" or variables.is_set
+        rendered = self._render(written, file, path, variables) if is_template else written
+        if rendered is None:
+            self.is_complete = False
+            return
+
+        def place(position: Position) -> Place:
+            line = _source_line(written, rendered, position.line)
+            given = path.place()
+            return Place(position._replace(line=line), (*given.related, Related(given.position, "applied from here")))
+
+        self._parse(rendered, file.shown, place)
+
+    def _render(self, text: str, file: File, path: Field, variables: Field) -> str | None:
+        given = {name: map_leaves(each.value, _to_pending) for name, each in variables.entries.items()}
+        try:
+            template = Template.parse(text)
+            missing = [each for each in template.parsed.variables if each.path[0] not in given]
+            for each in [] if variables.is_unknown else missing:
+                used = Field.at(Position(file.shown, template.line_of(each.start), 1), each.path[0], "the template")
+                hint = suggest(each.path[0], given) or f"Add it to {variables.name}."
+                message = f"The template {file.shown} uses {used}, which it is not given."
+                self.problems.append(error("template-variable", message, hint, variables, path, used))
+            rendered = None if missing else Evaluator(lambda _: Unknown()).evaluate(template.parsed.tree, given)
+        except (ParseError, EvaluationError, limits.LimitError) as cause:
+            if isinstance(cause, ParseError) or is_known(variables.value):
+                nulls = [each for each in variables.entries.values() if each.value is None]
+                message = f"The template {file.shown} cannot be rendered: {str(cause).rstrip('.')}."
+                hint = "Mend it or its variables. A literal `${` is written `$${`."
+                self.problems.append(error("template-invalid", message, hint, *nulls, path))
+            return None
+        return rendered if isinstance(rendered, str) else None
+
+    def _parse(self, text: str, shown: str, place: Placer) -> None:
+        nodes, findings = document.read_all(text, shown)
+        for finding in findings:
+            self.is_complete = False
+            at = place(finding.position)
+            self.problems.append(Finding("manifest-invalid", "error", finding.message, finding.hint, *at[:2]))
+        self.objects += [Manifest(_as_field(node, place)) for node in nodes if node.value is not None]
+
+
+def find_all(body: Field, *keys: str) -> Iterator[Field]:
+    """Every value under one of the keys, at any depth."""
+
+    def paths(value: Value) -> Iterator[Path]:
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            if key in keys:
+                yield (key,)
+            elif isinstance(child, dict | list):
+                yield from ((key, *rest) for rest in paths(child))
+
+    for path in paths(body.value) if isinstance(body.value, dict) else ():
+        yield body.at_path(path)
+
+
+def map_leaves(value: Value, change: Callable[[Value], Value]) -> Value:
+    if isinstance(value, dict):
+        return {key: map_leaves(item, change) for key, item in value.items()}
+    return [map_leaves(item, change) for item in value] if isinstance(value, list) else change(value)
+
+
+def _to_pending(leaf: Value) -> Value:
+    return PENDING if isinstance(leaf, Unknown) else leaf
+
+
+def _from_pending(leaf: Value) -> Value:
+    return Unknown() if isinstance(leaf, str) and PENDING in leaf else leaf
+
+
+def _as_field(root: Node, place: Placer) -> Field:
+    def locate(path: Path) -> Place:
+        node, is_there = node_at(root, path)
+        return place(node.key if isinstance(node.value, dict | list) else node.position)._replace(written=is_there)
+
+    return Field(map_leaves(root.plain(), _from_pending), locate)
+
+
+def _source_line(written: str, rendered: str, line: int) -> int:
+    """The template's line that a rendered line came from, as near as their difference tells."""
+    if "%{" not in written and rendered.rstrip().count("\n") == written.rstrip().count("\n"):
+        return line
+    import difflib
+
+    matcher = difflib.SequenceMatcher(None, written.splitlines(), rendered.splitlines())
+    for _, start, end, rendered_start, rendered_end in matcher.get_opcodes():
+        if rendered_start < line <= rendered_end:
+            return max(min(start + line - rendered_start, end), 1)
+    return 1
