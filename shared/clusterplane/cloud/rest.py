@@ -10,13 +10,15 @@ if TYPE_CHECKING:
     from google.auth.transport.requests import AuthorizedSession
 
 
-def call(api: str, path: str, *, params: dict[str, str] | None = None, body: object = None) -> dict[str, Any]:
-    """A GET, or a POST if there is a body."""
+def call(
+    api: str, path: str, *, params: dict[str, str] | None = None, body: object = None, method: str = ""
+) -> dict[str, Any]:
+    """Unless `method` says otherwise, a GET, or a POST if there is a body."""
     from google.api_core.exceptions import from_http_response
 
     with errors.translated(f"The {api} API"):
         response = _session(clients.credentials()).request(
-            "GET" if body is None else "POST",
+            method or ("GET" if body is None else "POST"),
             f"{clients.endpoint(api)}/{path}",
             params=params,
             json=body,

@@ -102,7 +102,7 @@ class _Queue:
         self.covered = frozenset(resource for group in self.groups for resource in group["coveredResources"])
 
     def terms(self, demand: Demand) -> Terms:
-        for resource in demand.resources.keys() & RESOURCES.values() - self.covered:
+        for resource in (demand.resources.keys() & RESOURCES.values()) - self.covered:
             raise Refusal("no_queue", f"Queue {self.name} covers {', '.join(sorted(self.covered))}, not {resource}.")
         groups = [group for group in self.groups if demand.resources.keys() & group["coveredResources"]]
         chosen = [self._flavor(group, demand) for group in groups]
@@ -173,7 +173,8 @@ class _Queue:
         return self.shape.named("ResourceFlavor").get(flavor["name"], {}).get("spec") or {}
 
     def _labels(self, flavor: Manifest) -> dict[str, str]:
-        return self._spec_of(flavor).get("nodeLabels") or {}
+        labels = self._spec_of(flavor).get("nodeLabels") or {}
+        return {key: value for key, value in labels.items() if value is not None}
 
 
 def _misfit(demand: Demand, labels: Mapping[str, str]) -> str | None:

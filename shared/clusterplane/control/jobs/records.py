@@ -4,6 +4,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
+from pydantic import Field
+
 from clusterplane.cloud.store import Value, declared_queries
 from clusterplane.control.envelope import Caller
 from clusterplane.control.stored import Model, Record, digest
@@ -48,7 +50,7 @@ class Run(Model):
     namespace: str
     compute_type: str = ""
     # The job's fields. They are dropped once they are not needed, as `env` may hold secrets.
-    fields: dict[str, Any] = {}
+    fields: dict[str, Any] = Field(default_factory=dict)
     fingerprint: str = ""
     wanted_cluster: str = ""
     image_repo: str = ""
@@ -58,7 +60,7 @@ class Run(Model):
     started: bool = False
     status: Status = "Pending"
     reason: str = ""
-    warnings: list[str] = []
+    warnings: list[str] = Field(default_factory=list)
     completed_at: datetime | None = None
 
     @property
@@ -104,8 +106,8 @@ class Job(Record):
     # When the newest cancel was sent, and until when one that found no job waits for its submit.
     cancelled_at: datetime | None = None
     barred_until: datetime | None = None
-    cleanups: list[Cleanup] = []
-    outbox: list[Notice] = []
+    cleanups: list[Cleanup] = Field(default_factory=list)
+    outbox: list[Notice] = Field(default_factory=list)
     sequence: int = 0
     due_at: datetime | None = None
 

@@ -1,0 +1,84 @@
+"""`clusterplane job`: gcluster's job verbs."""
+
+import json
+import typing
+
+import click
+
+from clusterplane.cli.blueprint_options import Switch
+from clusterplane.cli.job_output import show_json, show_table, standing, with_format
+from clusterplane.cli.job_routes import route
+from clusterplane.cli.job_settings import config, target_options
+from clusterplane.cli.job_submit import submit
+from clusterplane.cloud.kube_logs import Wanted
+from clusterplane.workloads.status import Status
+
+namespace_option = click.option("--namespace", help="Look only in this namespace.")
+
+
+@click.group(commands=[submit, config])
+@target_options
+def job() -> None:
+    """Run jobs on a GKE cluster, directly or through the control plane."""
+
+
+@job.command("list")
+@target_options
+@namespace_option
+@click.option("--status", type=click.Choice(typing.get_args(Status)), help="Only jobs with this status.")
+@click.option("--name-contains", default="", help="Only jobs whose name has this text.")
+@with_format
+def list_jobs(namespace: str | None, status: str | None, name_contains: str, as_json: bool) -> None:
+    """List the jobs, with why each waits or failed."""
+    jobs = [
+        each for each in route().jobs(namespace) if status in (None, each["status"]) and name_contains in each["name"]
+    ]
+    if as_json:
+        show_json({"jobs": jobs})
+    else:
+        rows = ([each[key] for key in ("name", "status", "created", "completed", "reason")] for each in jobs)
+        show_table(["NAME", "STATUS", "CREATION_TIME", "COMPLETION_TIME", "REASON"], rows)
+
+
+@job.command()
+@click.argument("name")
+@target_options
+@namespace_option
+@with_format
+def status(name: str, namespace: str | None, as_json: bool) -> None:
+    """Show one job's status, and the reason for it."""
+    found = route().status(name, namespace)
+    if as_json:
+        show_json({"job": found})
+    else:
+        click.echo(standing(found))
+
+
+@job.command()
+@click.argument("name")
+@target_options
+@namespace_option
+@click.option("-f", "--follow", cls=Switch, help="Go on until the job ends.")
+@click.option("--main-only", cls=Switch, help="Only the first pod.")
+@with_format
+def logs(name: str, namespace: str | None, follow: bool, main_only: bool, as_json: bool) -> None:
+    """Print the output of every pod. Once the pods are gone, it comes from Cloud Logging."""
+    way, line = route(), None
+    for line in way.logs(Wanted(name, namespace, bool(main_only)), follow):
+        click.echo(json.dumps(line._asdict()) if as_json else f"[{line.stream}] {line.text}")
+    if line is None:
+        click.echo(f"No output. {standing(way.status(name, namespace))}", err=True)
+
+
+@job.command()
+@click.argument("name")
+@target_options
+@namespace_option
+@with_format
+def cancel(name: str, namespace: str | None, as_json: bool) -> None:
+    """Stop a job and remove it from the cluster, even one that has finished."""
+    cancelled, outcome = route().cancel(name, namespace)
+    if as_json:
+        show_json({"job": cancelled})
+    else:
+        click.echo(outcome)

@@ -1,0 +1,59 @@
+"""How the `job` and `cluster` verbs print."""
+
+import functools
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import click
+
+from clusterplane.findings import Refusal
+
+
+def with_format(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --format, passed on as `as_json`. With json, a refusal is printed as the control plane would send it."""
+
+    @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text", help="How to print.")
+    @functools.wraps(command)
+    def formatted(style: str, **flags: Any) -> None:
+        try:
+            command(as_json=style == "json", **flags)
+        except Refusal as refusal:
+            if style != "json":
+                raise
+            show_json({"ok": False, "error": {"code": refusal.code, "message": str(refusal)}})
+            raise click.exceptions.Exit(1) from None
+
+    return formatted
+
+
+def show_json(reply: dict[str, Any]) -> None:
+    click.echo(json.dumps({"ok": True, **reply}, indent=2))
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    cells = [["-" if cell in (None, "") else " ".join(str(cell).split()) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def standing(job: dict[str, Any]) -> str:
+    return f"Job {job['name']} is {job['status']}. {job['reason']}".strip()
+
+
+def as_yaml(documents: Iterable[object]) -> str:
+    import yaml
+
+    class Dumper(yaml.SafeDumper):
+        def ignore_aliases(self, data: object) -> bool:
+            return True
+
+    def text(dumper: Dumper, value: str) -> yaml.ScalarNode:
+        # Kubernetes reads 1e-4 as a number and y as a boolean, where PyYAML would see no need for quotes.
+        style = "|" if "\n" in value else '"' if re.match(r"[-+]?[.0-9]|[yYnN]$", value) else None
+        return dumper.represent_scalar("tag:yaml.org,2002:str", value, style)
+
+    Dumper.add_representer(str, text)
+    return yaml.dump_all(documents, Dumper=Dumper, sort_keys=False, width=1000)
