@@ -49,7 +49,7 @@ class Cloud:
         faults, operations, logs = Faults(resources), Operations(resources), Logs(resources)
         projects = Projects(resources, operations)
 
-        functions = Functions(home.logs, environment, session)
+        functions = Functions(home.logs, environment, session, logs)
         self._functions = FunctionsApi(functions, url)
         pubsub = PubSub(resources, lambda topic, message: self._events.message_published(topic, message))
         self._events: events.Events = events.Events(resources, functions, faults, tasks, pubsub.publish)

@@ -41,6 +41,10 @@ class FunctionsApi:
         here = call.version != "v1" and call.path.replace("/-/", f"/{REGION}/") == COLLECTION
         return call.page("functions", [self._described(name, call) for name in manifest.FUNCTIONS if here])
 
+    @serves("cloudfunctions.projects.locations.list")
+    def list_locations(self, call: Call) -> Json:
+        return {"locations": [{"name": f"{call.path}/{REGION}", "locationId": REGION}]}
+
     async def serve(self, request: web.BaseRequest, path: str) -> web.StreamResponse:
         """Answer a request to a function's own address."""
         name, _, named_user = path.partition("/")

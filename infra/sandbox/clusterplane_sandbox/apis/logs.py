@@ -1,6 +1,9 @@
 """Cloud Logging: entries are written, and listed by filter."""
 
+import contextlib
+import json
 import uuid
+from collections.abc import Iterable
 from datetime import datetime
 
 from clusterplane_sandbox.rest import values
@@ -19,6 +22,11 @@ class Logs:
         owner = entry["logName"].partition("/logs/")[0]
         self._resources.put(f"logs/{owner}/{received}/{entry['insertId']}", entry)
 
+    def collect(self, lines: Iterable[str], log_name: str, resource: Json) -> None:
+        """Take in what a program printed. A line that is a JSON object becomes a structured entry."""
+        for line in lines:
+            self.write({"logName": log_name, "resource": resource, **_payload(line.rstrip("\n"))})
+
     @serves("logging.entries.write")
     def write_entries(self, call: Call) -> Json:
         common = {field: call.body[field] for field in ("logName", "resource", "labels") if field in call.body}
@@ -33,3 +41,10 @@ class Logs:
         ]
         entries.sort(key=lambda entry: datetime.fromisoformat(entry["timestamp"]))
         return call.page("entries", reversed(entries) if "desc" in call.body.get("orderBy", "").lower() else entries)
+
+
+def _payload(line: str) -> Json:
+    with contextlib.suppress(ValueError):
+        if isinstance(fields := json.loads(line), dict):
+            return {"severity": fields.pop("severity", "DEFAULT"), "jsonPayload": fields}
+    return {"severity": "DEFAULT", "textPayload": line}

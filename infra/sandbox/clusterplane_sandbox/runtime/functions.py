@@ -6,12 +6,14 @@ import socket
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import aiohttp
 from aiohttp import web
 
 from clusterplane import assets
+from clusterplane_sandbox.apis.logs import Logs
+from clusterplane_sandbox.home import PROJECT, REGION
 from clusterplane_sandbox.runtime import manifest
 
 TIMEOUT_SECONDS = 540
@@ -22,10 +24,14 @@ THREADS = 32
 class Instance(NamedTuple):
     process: asyncio.subprocess.Process
     port: int
+    output: TextIO  # its log file, read as far as Cloud Logging has it
 
 
 class Functions:
-    def __init__(self, logs: Path, environment: Mapping[str, str], session: aiohttp.ClientSession) -> None:
+    def __init__(
+        self, folder: Path, environment: Mapping[str, str], session: aiohttp.ClientSession, logs: Logs
+    ) -> None:
+        self._folder = folder
         self._logs = logs
         self._environment = environment
         self._session = session
@@ -39,7 +45,15 @@ class Functions:
             async with self._session.request(verb, url, headers=headers, data=body, timeout=timeout) as reply:
                 return web.Response(status=reply.status, body=await reply.read(), content_type=reply.content_type)
         except (aiohttp.ClientError, OSError) as error:
-            return web.Response(status=503, text=f"{name} gave no answer ({error}); see {self._logs / name}.log")
+            return web.Response(status=503, text=f"{name} gave no answer ({error}); see {self._folder / name}.log")
+        finally:
+            self._collect_output(name)
+
+    def _collect_output(self, name: str) -> None:
+        if instance := self._instances.get(name):
+            labels = {"service_name": name, "project_id": PROJECT, "location": REGION}
+            log_name = f"projects/{PROJECT}/logs/run.googleapis.com%2Fstdout"
+            self._logs.collect(instance.output.readlines(), log_name, {"type": "cloud_run_revision", "labels": labels})
 
     async def _port(self, name: str) -> int:
         async with self._starting[name]:
@@ -51,7 +65,9 @@ class Functions:
         function = manifest.FUNCTIONS[name]
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        with (self._logs / f"{name}.log").open("ab") as log:
+        with (self._folder / f"{name}.log").open("ab") as log:
+            output = Path(log.name).open(errors="replace")  # noqa: SIM115
+            output.seek(log.tell())
             process = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-m", "functions_framework", "--host=127.0.0.1", f"--port={port}"),
                 f"--source={assets.FUNCTIONS / 'main.py'}",
@@ -64,7 +80,7 @@ class Functions:
             if process.returncode is not None:
                 raise ChildProcessError(f"it exited with status {process.returncode}")
             await asyncio.sleep(0.02)
-        return Instance(process, port)
+        return Instance(process, port, output)
 
 
 def _is_listening(port: int) -> bool:

@@ -93,9 +93,8 @@ class Workers:
             yield
         finally:
             resource = {"type": "build", "labels": {"build_id": build["id"], "project_id": build["projectId"]}}
-            entry = {"logName": f"projects/{build['projectId']}/logs/cloudbuild", "resource": resource}
-            for line in self.log(build["id"]).read_text(errors="replace").splitlines():
-                self._logs.write(entry | {"severity": "INFO", "textPayload": line})
+            lines = self.log(build["id"]).read_text(errors="replace").splitlines()
+            self._logs.collect(lines, f"projects/{build['projectId']}/logs/cloudbuild", resource)
 
 
 def _command(step: Json, workspace: Path) -> list[str]:
