@@ -7,6 +7,8 @@ right after any failed, killed or rejected update, and after Clusterplane's own 
 from collections.abc import Collection
 from typing import Literal
 
+from pydantic import Field
+
 from clusterplane.builder.bucket import Bucket
 from clusterplane.deployment.runs import Message
 from clusterplane.findings import Position
@@ -18,7 +20,7 @@ class Entry(Message):
     folder: str = ""  # the deployment folder, packed, in the artifacts bucket
     inputs: str = ""  # the address of what earlier groups handed it, which may be sensitive
     producers: tuple[str, ...] = ()  # those groups
-    positions: dict[str, Position] = {}  # of its modules
+    positions: dict[str, Position] = Field(default_factory=dict)  # of its modules
     fingerprint: str = ""  # of a Packer group that was built
     creating: tuple[str, ...] = ()  # what a run set out to create; cleared once its state is known to be saved
 

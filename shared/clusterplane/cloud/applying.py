@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 import tenacity
 
-from clusterplane.cloud import compute, vm_hooks
+from clusterplane.cloud import compute
 from clusterplane.deployment.failures import Failed
 from clusterplane.deployment.runs import Failure
 from clusterplane.deployment.state import NODE_POOL, State
@@ -21,7 +21,9 @@ from clusterplane.findings import Refusal, Unavailable
 TRIES = {"busy": 5, "expired_token": 2}
 FIRST_WAIT_SECONDS = 5
 _POOL_ID = re.compile(r"projects/[^/\s]+/(?:locations|zones)/[^/\s]+/clusters/[^/\s]+/nodePools/[\w-]+")
-_HOOK = "terraform_data"
+# Our modules ask for the work of vm_hooks through these resources. Without them, Terraform is spared a run.
+_BEFORE_APPLY = ".terraform_data.slurm_compute_cleanup"
+_AFTER_APPLY = ".terraform_data.wait_for_startup"
 
 Say = Callable[[str], None]
 
@@ -49,16 +51,20 @@ def apply(terraform: Terraform, plan: SavedPlan, say: Say) -> State:
         if line:
             say(line)
 
-    if any(change.destructive and f".{_HOOK}." in change.address for change in plan.changes):
-        vm_hooks.before_apply(plan.shown, report)
+    if any(change.destructive and _BEFORE_APPLY in change.address for change in plan.changes):
+        from clusterplane.cloud.vm_hooks import before_apply
+
+        before_apply(plan.shown, report)
     if not plan.is_empty:
         try:
             _apply_patiently(terraform, plan, say)
         except Failed as failed:
             raise Failed(_with_blockers(terraform, each) for each in failed.failures) from failed
     state = terraform.state()
-    if state.of_type(_HOOK) and not plan.destroys:
-        vm_hooks.after_apply(json.loads(terraform.capture("show", "-json")), report)
+    if not plan.destroys and any(_AFTER_APPLY in resource.address for resource in state.resources):
+        from clusterplane.cloud.vm_hooks import after_apply
+
+        after_apply(json.loads(terraform.capture("show", "-json")), report)
     return state
 
 
@@ -102,9 +108,7 @@ def _with_blockers(terraform: Terraform, failure: Failure) -> Failure:
         with contextlib.suppress(Refusal, Unavailable):
             if rules := compute.foreign_firewall_rules(terraform.state()):
                 names = " ".join(rule.rpartition("/")[2] for rule in rules)
-                hint = (
-                    f"These firewall rules are not part of the blueprint: {names}. Delete them with "
-                    f"`gcloud compute firewall-rules delete {names} --project {rules[0].split('/')[1]}`, then run it again."
-                )
+                command = f"gcloud compute firewall-rules delete {names} --project {rules[0].split('/')[1]}"
+                hint = f"Firewall rules that the blueprint did not make are in the way. Run `{command}`, and try again."
                 return failure.model_copy(update={"hint": hint})
     return failure

@@ -19,7 +19,8 @@ _KINDS: dict[FailureKind, tuple[str, str]] = {
     ),
     "busy": (
         r"incompatible operation|currently being created, deleted, updated or repaired|try again once it is done"
-        r"|concurrent operations quota|currently operating on|resourceNotReady|rateLimitExceeded|failed calling webhook",
+        r"|concurrent operations quota|currently operating on|resourceNotReady|rateLimitExceeded"
+        r"|failed calling webhook",
         "Run it again once the operation in progress has finished.",
     ),
     "stockout": (

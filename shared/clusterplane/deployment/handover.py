@@ -25,7 +25,7 @@ def declared_sensitive(group: Group) -> list[str]:
         Reference(module.id, output.name).root_name
         for module in group.modules
         for output in module.outputs
-        if output.sensitive and not output.description.startswith("Automatically")
+        if output.sensitive and output.description != "Exported for a later group"
     ]
 
 
