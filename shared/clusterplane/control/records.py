@@ -1,5 +1,7 @@
 """What the control plane stores about deployments. Plans, logs and snapshots are in Storage instead."""
 
+# ruff: noqa: RUF012 (pydantic copies defaults)
+
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, ClassVar, Literal

@@ -1,21 +1,24 @@
 """What can be said about an upload even when it does not compile: whose it is, what it lacks, where it is wrong."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from clusterplane.blueprint import document
+from clusterplane.blueprint import limits
 from clusterplane.blueprint.model import Blueprint
+from clusterplane.blueprint.report import source_lines
 from clusterplane.control.records import DEPLOYMENT_NAME
-from clusterplane.control.uploads.layout import Incomplete
+from clusterplane.control.uploads.layout import Incomplete, is_companion, yaml_files
 from clusterplane.deployment.runs import Source
 from clusterplane.findings import Finding
 
 _MAX_FINDINGS = 50
 _MAX_TEXT = 500
-_UNSET_VAR = "unset-variable"
-_MISSING_MODULE = "missing-module"
+_NAME_LINE = re.compile(r"""\s+deployment_name: *["']?([\w-]+)["']?\s*(#|$)""")
+_UNSET_VAR = "unset-var"
+_STAGED_MISSING = "staged-file-missing"
 
 
 def deployment_name(draft: Blueprint | None, root: Path, source: Source) -> str:
@@ -23,12 +26,26 @@ def deployment_name(draft: Blueprint | None, root: Path, source: Source) -> str:
     name = draft.values.get("deployment_name") if draft else source.values.get("deployment_name")
     for file in filter(None, (source.deployment_file, source.blueprint)):
         name = name or _written_name(root / file)
+    return _usable(name)
+
+
+def sole_deployment_name(root: Path) -> str:
+    """For an upload whose blueprint is not known: the name that its deployment files, or else all its files, agree on."""
+    files = yaml_files(root)
+    for candidates in (filter(is_companion, files), files):
+        if names := set(filter(None, map(_written_name, candidates))):
+            return _usable(names.pop()) if len(names) == 1 else ""
+    return ""
+
+
+def _usable(name: object) -> str:
     return name if isinstance(name, str) and re.fullmatch(DEPLOYMENT_NAME, name) else ""
 
 
 def _written_name(path: Path) -> str:
-    found = re.search(rb"""^ +deployment_name: *["']?([\w-]+)["']?\s*(#|$)""", path.read_bytes(), re.MULTILINE)
-    return found[1].decode() if found else ""
+    """Read from the text, since a file that does not parse still belongs in its deployment's history."""
+    matches = (_NAME_LINE.match(line) for line in _lines(path))
+    return next((found[1] for found in matches if found), "")
 
 
 def used(draft: Blueprint | None, root: Path, source: Source) -> list[str]:
@@ -46,16 +63,19 @@ def missing(draft: Blueprint | None, findings: list[Finding], source: Source) ->
     if unset and not source.deployment_file:
         names = f"{Path(source.blueprint).stem}-deployment.yaml or deployment.yaml"
         return Incomplete(f"The upload has no deployment file ({names}) beside {source.blueprint}.", unset[0].message)
-    absent = [staged for staged in (draft.staged if draft else ()) if not staged.source.exists()]
-    if absent and all(error.rule == _STAGED_MISSING for error in errors):
-        return Incomplete(f"The upload lacks what the blueprint stages: {', '.join(each.path for each in absent)}.")
-    return None
+    if any(error.rule != _STAGED_MISSING for error in errors):
+        return None
+    if absent := [staged.path for staged in (draft.staged if draft else ()) if not os.path.exists(staged.source)]:  # noqa: PTH110
+        return Incomplete(f"The upload lacks what the blueprint stages: {', '.join(absent)}.")
+    return Incomplete(" ".join(error.message for error in errors)) if errors else None
 
 
 def with_source_lines(findings: Iterable[Finding], root: Path) -> list[dict[str, Any]]:
     """Findings as they are stored, errors first. The upload is gone by the time that they are read."""
     shown = sorted(findings, key=lambda finding: finding.level != "error")[:_MAX_FINDINGS]
-    lines = {file: _lines(root, file) for file in {finding.position.file for finding in shown}}
+    lines = {
+        file: _lines(root / file) if _is_within(root, file) else [] for file in {each.position.file for each in shown}
+    }
     return [
         {
             **finding._replace(message=finding.message[: 2 * _MAX_TEXT], related=finding.related[:5]).as_json(),
@@ -65,6 +85,10 @@ def with_source_lines(findings: Iterable[Finding], root: Path) -> list[dict[str,
     ]
 
 
-def _lines(root: Path, file: str) -> list[str]:
-    path = (root / file).resolve()
-    return document.lines(path) if path.is_relative_to(root) and path.is_file() else []
+def _is_within(root: Path, file: str) -> bool:
+    return (root / file).resolve().is_relative_to(root) and (root / file).is_file()
+
+
+def _lines(path: Path) -> list[str]:
+    with path.open("rb") as file:
+        return source_lines(file.read(limits.BYTES))

@@ -40,7 +40,7 @@ class Layout(NamedTuple):
 
 def find_layout(root: Path, given: DeployOptions) -> Layout:
     """The blueprint is looked for as near the top as there is one, so an archive may wrap its folder or not."""
-    files = sorted(path for path in root.rglob("*") if _is_yaml(path, root))
+    files = yaml_files(root)
     blueprints = _shallowest([path for path in files if _is_blueprint(path, files)])
     options_files = [path for path in files if path.stem.lower() == _OPTIONS_STEM and path not in blueprints]
     nearby = [path for path in options_files if not blueprints or path.parent in blueprints[0].parents]
@@ -54,9 +54,13 @@ def find_layout(root: Path, given: DeployOptions) -> Layout:
     elif blueprints:
         blueprint = _only(blueprints, files, root)
     else:
-        raise NoBlueprint(expected=any(map(_is_companion, files)))
+        raise NoBlueprint(expected=any(map(is_companion, files)))
     deployment_file = _own_deployment_file(blueprint, files) or _beside(blueprint, "deployment", files)
     return Layout(blueprint, deployment_file, options_file, options)
+
+
+def yaml_files(root: Path) -> list[Path]:
+    return sorted(path for path in root.rglob("*") if _is_yaml(path, root))
 
 
 def _is_yaml(path: Path, root: Path) -> bool:
@@ -64,7 +68,7 @@ def _is_yaml(path: Path, root: Path) -> bool:
     return path.suffix.lower() in YAML_SUFFIXES and not hidden and path.is_file()
 
 
-def _is_companion(path: Path) -> bool:
+def is_companion(path: Path) -> bool:
     stem = path.stem.lower()
     return stem in (_OPTIONS_STEM, "deployment") or stem.endswith("-deployment")
 
@@ -84,7 +88,7 @@ def _is_blueprint(path: Path, files: list[Path]) -> bool:
                 return False
     except yaml.YAMLError:
         pass
-    return b"deployment_groups:" in path.read_bytes() or [each for each in files if not _is_companion(each)] == [path]
+    return b"deployment_groups:" in path.read_bytes() or [each for each in files if not is_companion(each)] == [path]
 
 
 def _shallowest(paths: list[Path]) -> list[Path]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import tempfile
+import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -13,6 +14,7 @@ from clusterplane.blueprint.model import Blueprint
 from clusterplane.checks import containment, run
 from clusterplane.checks.footprint import Footprint, footprint
 from clusterplane.control.commands import DeployOptions
+from clusterplane.control.logs import log
 from clusterplane.control.plane import Plane
 from clusterplane.control.policy import Policy
 from clusterplane.control.records import Deployment, Spec
@@ -22,7 +24,7 @@ from clusterplane.control.uploads.layout import find_layout
 from clusterplane.control.yaml_models import refusal_of
 from clusterplane.deployment import backends, snapshots
 from clusterplane.deployment.runs import Source
-from clusterplane.findings import Finding, Refusal, has_errors
+from clusterplane.findings import Finding, Refusal, Unavailable, has_errors
 
 
 @dataclass
@@ -44,7 +46,8 @@ def of_upload(plane: Plane, upload: files.Upload, options: DeployOptions, *, kee
             files.fetch(plane.storage, upload, root)
             layout = find_layout(root, options)
         except Refusal as refusal:
-            return Review(refusal=refusal, findings=explain.with_source_lines(refusal.findings, root))
+            name = explain.sole_deployment_name(root)
+            return Review(name, refusal=refusal, findings=explain.with_source_lines(refusal.findings, root))
         options = layout.options
         source = Source(
             snapshot=f"snapshots/{digest(upload.bucket, [each[:2] for each in upload.objects])}.tar.gz",
@@ -100,6 +103,19 @@ def _where_it_fell_back(plane: Plane, root: Path, review: Review) -> Review:
 
 
 def _review(plane: Plane, root: Path, wanted: Spec) -> Review:
+    try:
+        return _examine(plane, root, wanted)
+    except Unavailable:
+        raise
+    except Exception as error:
+        # The same files would fail the same way on every redelivery, and their sender would never hear of it.
+        log("ERROR", traceback.format_exc())
+        message = f"Checking the upload met an internal error ({type(error).__name__}), which the function's log shows."
+        refusal = error if isinstance(error, Refusal) else Refusal("internal", message)
+        return Review(explain.deployment_name(None, root, wanted.source), refusal=refusal)
+
+
+def _examine(plane: Plane, root: Path, wanted: Spec) -> Review:
     compiled = _compile(plane.policy, root, wanted)
     draft, findings = compiled.draft, list(compiled.findings)
     review = Review(explain.deployment_name(draft, root, wanted.source), used=explain.used(draft, root, wanted.source))

@@ -1,7 +1,7 @@
 """Turns objects that appear in the blueprints bucket into deploy requests.
 
 A file at the top of the bucket is an upload by itself. Loose files under a folder are taken together, once none has
-arrived for the quiet period. Events for them may come twice and in any order, so each only prompts a look at the folder.
+arrived for the quiet period. Their events may come twice and in any order, so each only prompts a look at the folder.
 """
 
 from datetime import datetime, timedelta

@@ -1,0 +1,17 @@
+import pytest
+
+from support.simulation.world import World
+
+
+@pytest.fixture
+def world():
+    return World()
+
+
+@pytest.fixture
+def deployed(world):
+    """A world in which `web` is ready, with a network and a pool."""
+    world.deploy("large")
+    world.settle()
+    assert world.status()["deployment"]["state"] == "ready"
+    return world

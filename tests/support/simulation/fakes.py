@@ -1,0 +1,171 @@
+"""Stand-ins for the clock, the store, Storage, Pub/Sub and Cloud Build.
+
+They keep the same promises as the real ones and no more: Cloud Build's listing lags, and creating a build is not
+idempotent. They differ in having no limits, permissions or latency. The store passes the stores' contract test.
+"""
+
+import itertools
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from clusterplane.cloud.build import FINAL_STATUSES, Build
+from clusterplane.cloud.storage import Object
+from clusterplane.cloud.store import ABSENT, ANY, Conflict, Document
+from clusterplane.findings import Refusal, Unavailable
+
+
+class FakeClock:
+    def __init__(self):
+        self.time = datetime(2030, 1, 1, tzinfo=UTC)
+
+    def now(self):
+        self.time += timedelta(microseconds=1)
+        return self.time
+
+    def sleep(self, duration):
+        self.time += max(duration, timedelta(0))
+
+
+class MemoryStore:
+    def __init__(self):
+        self.rows = {}
+        self.reads = 0
+        self.on_commit = lambda writes: None
+        self._versions = map(str, itertools.count(1))
+
+    def get(self, collection, id):
+        self.reads += 1
+        row = self.rows.get((collection, id))
+        return row and Document(id, row.body, row.version)
+
+    def commit(self, writes):
+        for write in writes:
+            row = self.rows.get(write[:2])
+            if write.version not in (ANY, row.version if row else ABSENT):
+                raise Conflict(write.id)
+        version = next(self._versions)
+        for write in writes:
+            self.rows[write[:2]] = write._replace(version=version)
+            if write.body is None:
+                del self.rows[write[:2]]
+        self.on_commit(writes)
+        return version
+
+    def find(self, query, *equal, limit, until=None, after=None):
+        rows = [
+            row
+            for row in self.rows.values()
+            if row.collection == query.collection
+            and tuple(row.fields[name] for name in query.equal) == equal
+            and (until is None or (row.fields[query.order] and row.fields[query.order] <= until))
+        ]
+        rows.sort(key=lambda row: (row.fields[query.order], row.id), reverse=query.descending)
+        if after:
+            ids = [row.id for row in rows]
+            rows = rows[ids.index(after) + 1 :] if after in ids else []
+        self.reads += max(1, len(rows[:limit]))
+        return [Document(row.id, row.body, row.version) for row in rows[:limit]]
+
+
+class FakeStorage:
+    """Unversioned: a generation that has been overwritten is gone."""
+
+    def __init__(self, clock):
+        self.objects = {}
+        self._clock = clock
+        self._generations = itertools.count(1)
+
+    def read(self, bucket, name, generation=None):
+        object, content = self.objects.get((bucket, name), (None, None))
+        return content if object and generation in (None, object.generation) else None
+
+    def write(self, bucket, name, content):
+        object = Object(name, next(self._generations), len(content), self._clock.now())
+        self.objects[bucket, name] = object, content
+        return object
+
+    def create(self, bucket, name, content):
+        return (bucket, name) not in self.objects and bool(self.write(bucket, name, content))
+
+    def list(self, bucket, prefix, limit):
+        names = sorted(key for key in [*self.objects] if key[0] == bucket and key[1].startswith(prefix))
+        return [self.objects[key][0] for key in names[:limit]]
+
+
+class FakePublisher:
+    def __init__(self):
+        self.messages = []
+
+    def publish(self, topic, messages):
+        self.messages += [message.data for message in messages]
+
+
+@dataclass
+class FakeBuild:
+    id: str
+    command: list
+    tags: list
+    created: datetime
+    status: str = "QUEUED"
+    steps: object = None
+
+    @property
+    def final(self):
+        return self.status in FINAL_STATUSES
+
+
+class FakeBuilds:
+    LISTED_AFTER = timedelta(seconds=20)
+
+    def __init__(self, clock, on_end):
+        self.all = {}
+        self._clock = clock
+        self._on_end = on_end
+        self._ids = itertools.count(1)
+
+    def create(self, command, tags, timeout):
+        build = FakeBuild(f"build-{next(self._ids)}", command, tags, self._clock.now())
+        self.all[build.id] = build
+        return self.get(build.id)
+
+    def get(self, id):
+        if id not in self.all:
+            raise Refusal("not_found", f"No build {id}.")
+        return Build(id, self.all[id].status, f"https://console.invalid/{id}")
+
+    def tagged(self, tag):
+        before = self._clock.now() - self.LISTED_AFTER
+        return [Build(each.id, each.status) for each in self.all.values() if tag in each.tags and each.created < before]
+
+    def cancel(self, id):
+        if not self.all[id].final:
+            self.end(self.all[id], "CANCELLED")
+
+    def end(self, build, status):
+        build.status = status
+        self._on_end(build)
+
+    @property
+    def live(self):
+        return [build for build in self.all.values() if not build.final]
+
+
+class FakeProbes:
+    def __init__(self):
+        self.problems = []
+        self.provisioning = False
+        self.jobs = []
+        self.on_healthy = lambda cluster: None
+
+    def lookups(self):
+        return None
+
+    def health(self, cluster):
+        if self.provisioning:
+            raise Unavailable("The cluster is still being made.")
+        if not self.problems:
+            self.on_healthy(cluster)
+        return self.problems
+
+    def running_jobs(self, plane, deployment):
+        return self.jobs

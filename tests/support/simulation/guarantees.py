@@ -1,0 +1,119 @@
+"""Watches a world, and fails an assertion the moment that a guarantee is broken."""
+
+from collections import Counter
+
+from clusterplane.control.machine.deciding import owed
+from clusterplane.control.records import Deployment, Request
+from support.simulation.builder import wanted_by
+
+
+class Guarantees:
+    def __init__(self, world):
+        self.world = world
+        self.requests = {}
+        self.deployments = {}
+        self.running = {}
+        self.begun = Counter()
+        self.last_order = {}
+        self.ever_ready = set()
+        world.store.on_commit = self._committed
+        world.builder.observe = lambda what, *facts: getattr(self, f"_{what}")(*facts)
+        world.probes.on_healthy = lambda cluster: setattr(world.builder.estates[cluster.id], "seen_healthy", True)
+
+    def after_step(self):
+        for request in self.requests.values():
+            assert request.reason, f"1: {request.id} does not say why it is {request.state}"
+            if request.state in ("queued", "running", "awaiting_approval"):
+                queue = self.deployments[request.deployment].queue
+                assert request.id in [each.id for each in queue], f"5: {request.id} is open but in no queue"
+        for name, record in self.deployments.items():
+            assert all(each.state == "queued" for each in record.queue[1:]), f"3: {name} has two active requests"
+            if record.outbox or owed(record, record.updated_at):
+                assert record.due_at, f"5: the sweep would never finish what {name} owes"
+            building = record.active and record.active.step == "build"
+            if self.world.resources(name) and not building:
+                assert record.live, f"6: {name} has resources that its record does not know of"
+
+    def at_rest(self, asked):
+        """`asked` holds the ids of the commands that were delivered."""
+        assert asked <= self.requests.keys(), f"5: lost {asked - self.requests.keys()}"
+        unfinished = [
+            each.id for each in self.requests.values() if not each.final and each.state != "waiting_for_files"
+        ]
+        assert not unfinished, f"1: never ended: {unfinished}"
+        published = {}
+        for message in self.world.publisher.messages:
+            assert published.setdefault(message["id"], message) == message, "2: two events share an id"
+        for name, record in self.deployments.items():
+            assert {f"{name}/{each + 1}" for each in range(record.sequence)} <= published.keys(), "an event was lost"
+            assert not (record.state == "destroyed" and self.world.resources(name)), f"6: {name} left resources"
+            revisions = [each.revision for each in self.requests.values() if each.deployment == name and each.revision]
+            assert sorted(revisions) == list(range(1, record.revision + 1)), f"2: {name} has revisions {revisions}"
+        held = {name for record in self.deployments.values() for name in record.held_names}
+        assert sum(collection == "names" for collection, _ in self.world.store.rows) == len(held), "a claim leaked"
+
+    def _committed(self, writes):
+        for write in writes:
+            if write.collection == Request.collection:
+                self._request_written(Request.model_validate_json(write.body))
+            elif write.collection == Deployment.collection:
+                self._deployment_written(Deployment.model_validate_json(write.body))
+
+    def _request_written(self, request):
+        before = self.requests.get(request.id)
+        assert not (before and before.final), f"2: {request.id} changed after it was {before.state}"
+        if before:
+            assert len(request.attempts) >= len(before.attempts), f"2: {request.id} went backwards"
+        elif request.action == "approve" and request.state == "succeeded":
+            assert request.sent_at >= self.requests[request.target].planned_at, "4: approved before it was planned"
+        elif request.source == "expiry":
+            expiry = self.deployments[request.deployment].expiry
+            assert expiry and request.created_at >= expiry.at, "expiry came early"
+        self.requests[request.id] = request
+
+    def _deployment_written(self, record):
+        before, estate = self.deployments.get(record.name), self.world.builder.estates[record.name]
+        assert not before or record.sequence >= before.sequence, f"2: {record.name} went backwards"
+        if record.state == "ready" and not (before and before.state == "ready"):
+            assert estate.resources == wanted_by(self.world.builder.values(record.live.source)), "7: not as applied"
+            assert estate.seen_healthy or "pool" not in estate.resources, "7: ready without being seen healthy"
+            self.ever_ready.add(record.name)
+        if record.condition == "destroyed":
+            self.ever_ready.discard(record.name)
+        for other in self.deployments.values():
+            assert other.name == record.name or not other.held_names & record.held_names, "6: names are shared"
+        self.deployments[record.name] = record
+
+    def _began(self, build, run, _detail=None):
+        self.begun[run.run] += 1
+        assert self.begun[run.run] == 1, f"2: run {run.run} was carried out twice"
+        other = self.running.get(run.deployment)
+        assert not other or other.final, f"3: two runs of {run.deployment} at once"
+        self.running[run.deployment] = build
+        request = self.requests[run.request]
+        assert request.state == "running", f"3: a run began for a request that is {request.state}"
+        if request.alters and not request.scheduled:
+            assert request.sent_at >= self.last_order.get(run.deployment, request.sent_at), "3: out of order"
+            self.last_order[run.deployment] = request.sent_at
+
+    def _found_lock(self, _build, run, _detail=None):
+        raise AssertionError(f"6: a dead build's lock blocks {run.deployment}")
+
+    def _broke_lock(self, _build, _run, holder):
+        assert holder.final, "6: a lock was broken while its build lived"
+
+    def _changing(self, _build, run, detail):
+        (plan, values), request = detail, self.requests[run.request]
+        estate = self.world.builder.estates[run.deployment]
+        assert request.alters, f"{request.action} changed the cloud"
+        if run.mode == "destroy":
+            assert run.keep_data or not request.scheduled, "expiry could empty a bucket"
+            assert request.action == "destroy" or run.deployment not in self.ever_ready, "fallback hit a live cluster"
+            return
+        approval = self.world.plane.policy.approval
+        if approval == "always" or (approval == "destructive" and plan.destructive):
+            approvals = [each for each in self.requests.values() if each.action == "approve" and not each.error]
+            assert request.id in [each.target for each in approvals], f"4: {request.id} was never approved"
+            assert request.approved == plan.digests, "4: another plan was approved"
+        assert not estate.resources or estate.state_location == values["project_id"], "6: a live deployment moved"
+        estate.state_location = values["project_id"]

@@ -1,0 +1,185 @@
+"""One seeded schedule: users ask for things while everything that can go wrong does, and then it all must settle.
+
+At any remote call, before or after it takes effect, the handler may crash, get an error, or be overtaken by another.
+"""
+
+import contextlib
+import io
+import json
+import random
+import threading
+from collections import Counter
+from datetime import timedelta
+
+from clusterplane.control import sweep
+from clusterplane.findings import Unavailable
+from support.simulation.builder import LAYOUTS
+from support.simulation.guarantees import Guarantees
+from support.simulation.world import World, blueprint
+
+NAMES = ("web", "web", "web", "api")
+ZONES = ("us-central1-a", "us-central1-b", "us-east1-b")
+STEPS = 150
+
+
+class Crash(BaseException):
+    """The function's instance is gone; no handler of ours gets to run."""
+
+
+class Faulty:
+    def __init__(self, target, interfere):
+        self._target, self._interfere = target, interfere
+
+    def __getattr__(self, name):
+        def call(*arguments, **options):
+            self._interfere()
+            result = getattr(self._target, name)(*arguments, **options)
+            self._interfere()
+            return result
+
+        return call
+
+
+class Schedule:
+    def __init__(self, seed, sabotage=None):
+        self.random = random.Random(seed)
+        approval = self.random.choice(["destructive", "destructive", "always", "never"])
+        self.world = world = World(approval=approval, expiry_grace="5m")
+        self.guarantees = Guarantees(world)
+        self.fault_rate = self.random.choice([0.005, 0.02, 0.05])
+        self.asked = set()
+        self.depth = 0
+        if sabotage:
+            sabotage(world)
+        for part in ("store", "storage", "publisher", "builds"):
+            setattr(world.plane, part, Faulty(getattr(world, part), self._interfere))
+
+    def run(self):
+        """Returns a count of what happened, to show that the schedules reach every path."""
+        with contextlib.redirect_stdout(io.StringIO()) as log:
+            for _ in range(STEPS):
+                self._step()
+            self._calm_down()
+        crashes = [entry["message"] for entry in map(json.loads, log.getvalue().splitlines()) if "alert" in entry]
+        assert not [text for text in crashes if "Traceback" in text and "Unavailable" not in text], crashes
+        self.guarantees.at_rest(self.asked)
+        requests = self.guarantees.requests.values()
+        return Counter(
+            [f"{each.source if each.scheduled else each.action} {each.state}" for each in requests]
+            + [f"{attempt.mode} {attempt.outcome}" for each in requests for attempt in each.attempts]
+            + ["fell back" for each in requests if each.revision and len({one.zone for one in each.attempts}) > 1]
+        )
+
+    def _interfere(self):
+        if threading.current_thread() is not threading.main_thread():
+            return
+        draw = self.random.random() / self.fault_rate if self.fault_rate else 99
+        if draw < 0.5:
+            raise Crash
+        if draw < 1:
+            raise Unavailable("Injected.")
+        if draw < 4 and self.depth < 2:
+            self.depth += 1
+            for _ in range(self.random.randint(1, 4)):
+                self._step()
+            self.depth -= 1
+
+    def _step(self):
+        moves = {self._ask: 2, self._judge: 1.5, self._deliver: 8, self._build: 12, self._sweep: 2, self._mishap: 0.8}
+        with contextlib.suppress(Crash, Unavailable):
+            self.random.choices(list(moves), list(moves.values()))[0]()
+        self.guarantees.after_step()
+
+    def _deliver(self):
+        pending = self.world.pending
+        if not pending:
+            return
+        event = self.random.choice(pending)
+        # It stays pending until it is acknowledged, so a duplicate can arrive while the first is being handled.
+        if not (event[0] == "build" and self.random.random() < 0.2):
+            self.world.deliver(event)
+        if event in pending and self.random.random() < 0.8:
+            pending.remove(event)
+
+    def _build(self):
+        if live := self.world.builds.live:
+            self.world.step_build(self.random.choice(live))
+
+    def _sweep(self):
+        self.world.wait(seconds=self.random.choice([1, 20, 20, 120]))
+
+    def _mishap(self):
+        world, pick = self.world, self.random.choice
+        mishap = pick(["kill", "duplicate", "stock", "stock", "health", "jobs"])
+        if mishap == "kill" and world.builds.live:
+            build = pick(world.builds.live)
+            world.builds.end(build, pick(["INTERNAL_ERROR", "TIMEOUT", "CANCELLED"]) if build.steps else "EXPIRED")
+        elif mishap == "duplicate" and world.builds.all:
+            original = list(world.builds.all.values())[-1]
+            world.builds.create(original.command, original.tags, None)
+        elif mishap == "stock":
+            world.builder.failing = {zone: pick(["stockout", "stockout", "quota"]) for zone in ZONES[: pick([0, 1, 2])]}
+        elif mishap == "health":
+            world.probes.problems, world.probes.provisioning = pick([([], False), (["Degraded."], False), ([], True)])
+        elif mishap == "jobs":
+            world.probes.jobs = pick([[], ["train"]])
+
+    def _ask(self):
+        pick, name = self.random.choice, self.random.choice(NAMES)
+        action = pick(
+            ["upload", "folder", "deploy", "deploy", "plan", "destroy", "drift", "extend", "rollback", "junk"]
+        )
+        text = blueprint(name, pick(list(LAYOUTS)))
+        if action == "upload":
+            self.world.upload(f"{name}.yaml", text)
+        elif action == "folder":
+            self.world.upload(f"{name}/blueprint.yaml", text)
+            self.world.upload(f"{name}/deployment.yaml", "vars: {region: us-central1}")
+        elif action in ("deploy", "plan"):
+            options = [{}, {"expires_in": "3m"}, {"drift_every": "2m"}, {"fallback_zones": ZONES[1:]}]
+            overrides = pick([{}, {}, {}, {"project_id": "other-project"}, {"network_name": "shared"}])
+            self._send(action, source=self.world.draft(text), vars=overrides, **{**pick(options), **pick(options)})
+        else:
+            fields = {"extend": {"expires_in": "4m"}, "rollback": {"revision": pick([1, 2])}}.get(action, {})
+            self._send(action, deployment=name, **fields)
+
+    def _judge(self):
+        requests = [each for each in self.guarantees.requests.values() if each.alters]
+        waiting = [each for each in requests if each.state == "awaiting_approval"]
+        if waiting:
+            self._send(self.random.choice(["approve"] * 5 + ["reject"]), request=self.random.choice(waiting).id)
+        elif requests and self.random.random() < 0.25:
+            self._send(self.random.choice(["approve", "cancel"]), request=self.random.choice(requests[-3:]).id)
+
+    def _send(self, action, **fields):
+        id = f"asked-{len(self.asked)}"
+        self.asked.add(id)
+        # An HTTP caller who gets no answer tries again with the same id, which the message stands for.
+        self.world.publish({"action": action, "request_id": id, **fields})
+        if self.random.random() < 0.4:
+            self.world.call(action, request_id=id, **fields)
+
+    def _calm_down(self):
+        world, self.fault_rate = self.world, 0
+        world.probes.provisioning = False
+        for _ in range(60):
+            world.settle()
+            self.guarantees.after_step()
+            busy = [record for record in self.guarantees.deployments.values() if record.queue or record.outbox]
+            if not busy and not any(
+                row.fields["due_at"] for key, row in world.store.rows.items() if key[0] == "uploads"
+            ):
+                return
+            for record in busy:
+                if record.active and record.active.state == "awaiting_approval":
+                    world.call("approve", request=record.active.id)
+            world.clock.sleep(timedelta(seconds=30))
+            sweep.sweep(world.plane)
+
+
+def run_seed(seed, sabotage=None):
+    try:
+        return Schedule(seed, sabotage).run()
+    except Exception as error:
+        error.add_note(f"In the schedule of seed {seed}.")
+        raise
