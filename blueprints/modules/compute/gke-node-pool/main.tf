@@ -1,0 +1,250 @@
+locals {
+  default_name = "${var.machine_type}-${replace(lower(var.internal_ghpc_module_id), "/[^a-z0-9-]/", "")}"
+  name         = coalesce(var.name, replace(substr(local.default_name, 0, 36), "/-+$/", ""))
+  copies       = max(var.num_slices, var.num_node_pools)
+  names        = local.copies == 1 ? [local.name] : [for index in range(local.copies) : "${local.name}-${index}"]
+
+  autoscaled = var.static_node_count == null
+
+  # A multi-host slice takes only per-zone limits, and has all of its nodes or none.
+  per_zone  = local.multi_host || local.has_zonal_limits
+  min_nodes = coalesce(var.autoscaling_min_node_count, var.autoscaling_total_min_nodes)
+  max_nodes = coalesce(var.autoscaling_max_node_count, local.multi_host && var.autoscaling_total_max_nodes == 1000 ? local.slice_nodes : var.autoscaling_total_max_nodes)
+
+  # Single-host TPU nodes are independent of each other: a topology of their own would fix the pool at one node.
+  placed = var.placement_policy.type != null && (!local.is_tpu || local.multi_host || var.placement_policy.name != null)
+
+  default_upgrades = var.enable_flex_start ? null : { strategy = "SURGE", max_surge = 0, max_unavailable = 1 }
+
+  accelerator_resource = local.is_tpu ? "google.com/tpu" : local.gpus_per_node > 0 ? "nvidia.com/gpu" : null
+  taints = concat(var.taints, [
+    for key in local.accelerator_resource[*] : { key = key, value = "present", effect = "NO_SCHEDULE" }
+    if !contains(var.taints[*].key, key)
+  ])
+  gke_taints = [
+    for key, value in {
+      "cloud.google.com/gke-queued" = var.enable_queued_provisioning ? "true" : null
+      "kubernetes.io/arch"          = local.machine.architecture == "arm64" ? "arm64" : null
+    } : { key = key, value = value, effect = "NO_SCHEDULE" } if value != null
+  ]
+  node_labels = merge(
+    var.kubernetes_labels,
+    var.enable_queued_provisioning ? { "cloud.google.com/gke-queued" = "true" } : {},
+    var.enable_dranet ? { "cloud.google.com/gke-networking-dra-driver" = "true" } : {},
+  )
+}
+
+resource "google_container_node_pool" "this" {
+  count = local.copies
+
+  cluster            = var.cluster_id
+  name               = local.names[count.index]
+  node_locations     = var.zones
+  node_count         = var.static_node_count
+  initial_node_count = local.autoscaled ? coalesce(var.initial_node_count, local.per_zone ? local.min_nodes : 0) : null
+  max_pods_per_node  = var.max_pods_per_node
+
+  dynamic "autoscaling" {
+    for_each = local.autoscaled ? [true] : []
+    content {
+      location_policy      = "ANY"
+      min_node_count       = local.per_zone ? local.min_nodes : null
+      max_node_count       = local.per_zone ? local.max_nodes : null
+      total_min_node_count = local.per_zone ? null : local.min_nodes
+      total_max_node_count = local.per_zone ? null : local.max_nodes
+    }
+  }
+
+  management {
+    auto_repair  = var.auto_repair
+    auto_upgrade = var.auto_upgrade
+  }
+
+  dynamic "upgrade_settings" {
+    for_each = (var.upgrade_settings != null ? var.upgrade_settings : local.default_upgrades)[*]
+    content {
+      strategy        = upgrade_settings.value.strategy
+      max_surge       = upgrade_settings.value.max_surge
+      max_unavailable = upgrade_settings.value.max_unavailable
+    }
+  }
+
+  dynamic "placement_policy" {
+    for_each = local.placed ? [var.placement_policy] : []
+    content {
+      type         = placement_policy.value.type
+      policy_name  = placement_policy.value.name
+      tpu_topology = local.multi_host ? local.tpu_topology : null
+    }
+  }
+
+  dynamic "queued_provisioning" {
+    for_each = var.enable_queued_provisioning ? [true] : []
+    content {
+      enabled = true
+    }
+  }
+
+  network_config {
+    enable_private_nodes        = var.enable_private_nodes
+    accelerator_network_profile = var.enable_dranet ? "auto" : null
+
+    dynamic "additional_node_network_configs" {
+      for_each = var.additional_networks
+      iterator = nic
+      content {
+        network    = basename(nic.value.network)
+        subnetwork = basename(nic.value.subnetwork)
+      }
+    }
+  }
+
+  node_config {
+    machine_type     = var.machine_type
+    image_type       = var.image_type
+    disk_size_gb     = var.disk_size_gb
+    disk_type        = try(coalesce(var.disk_type, module.hardware.boot_disk_type), null)
+    spot             = var.spot
+    flex_start       = var.enable_flex_start
+    max_run_duration = one(formatlist("%ds", var.max_run_duration[*]))
+    service_account  = var.service_account_email
+    oauth_scopes     = var.service_account_scopes
+    labels           = local.node_labels
+    resource_labels  = merge(var.labels, { ghpc_module = "gke-node-pool", ghpc_role = "compute" })
+
+    reservation_affinity {
+      consume_reservation_type = var.reservation_affinity.consume_reservation_type
+      key                      = local.reserved ? "compute.googleapis.com/reservation-name" : null
+      values                   = local.reserved ? [for reservation in local.reservations : "projects/${reservation.project}/reservations/${reservation.name}"] : null
+    }
+
+    gvnic {
+      enabled = var.image_type == "COS_CONTAINERD"
+    }
+
+    shielded_instance_config {
+      enable_secure_boot          = var.enable_secure_boot
+      enable_integrity_monitoring = true
+    }
+
+    workload_metadata_config {
+      mode = "GKE_METADATA"
+    }
+
+    linux_node_config {
+      sysctls = var.linux_node_config.sysctls
+
+      dynamic "hugepages_config" {
+        for_each = var.linux_node_config.hugepages_config[*]
+        content {
+          hugepage_size_2m = hugepages_config.value.hugepage_size_2m
+          hugepage_size_1g = hugepages_config.value.hugepage_size_1g
+        }
+      }
+    }
+
+    dynamic "taint" {
+      for_each = local.taints
+      content {
+        key    = taint.value.key
+        value  = taint.value.value
+        effect = taint.value.effect
+      }
+    }
+
+    dynamic "guest_accelerator" {
+      for_each = local.gpus
+      iterator = gpu
+      content {
+        type               = gpu.value.type
+        count              = gpu.value.count
+        gpu_partition_size = gpu.value.gpu_partition_size
+
+        gpu_driver_installation_config {
+          gpu_driver_version = gpu.value.gpu_driver_installation_config.gpu_driver_version
+        }
+
+        dynamic "gpu_sharing_config" {
+          for_each = gpu.value.gpu_sharing_config[*]
+          content {
+            gpu_sharing_strategy       = gpu_sharing_config.value.gpu_sharing_strategy
+            max_shared_clients_per_gpu = gpu_sharing_config.value.max_shared_clients_per_gpu
+          }
+        }
+      }
+    }
+
+    dynamic "ephemeral_storage_local_ssd_config" {
+      for_each = local.scratch_ssds > 0 ? [true] : []
+      content {
+        local_ssd_count = local.scratch_ssds
+      }
+    }
+
+    dynamic "local_nvme_ssd_block_config" {
+      for_each = local.block_ssds > 0 ? [true] : []
+      content {
+        local_ssd_count = local.block_ssds
+      }
+    }
+
+    dynamic "advanced_machine_features" {
+      for_each = local.threads_per_core[*]
+      content {
+        threads_per_core = local.threads_per_core
+      }
+    }
+
+    dynamic "gcfs_config" {
+      for_each = var.enable_gcfs ? [true] : []
+      content {
+        enabled = true
+      }
+    }
+
+    dynamic "host_maintenance_policy" {
+      for_each = compact([var.host_maintenance_interval])
+      content {
+        maintenance_interval = var.host_maintenance_interval
+      }
+    }
+
+    dynamic "kubelet_config" {
+      for_each = var.enable_numa_aware_scheduling ? [true] : []
+      content {
+        cpu_manager_policy = "static"
+        memory_manager {
+          policy = "Static"
+        }
+        topology_manager {
+          policy = "restricted"
+        }
+      }
+    }
+  }
+
+  timeouts {
+    create = var.timeout_create
+    update = var.timeout_update
+  }
+
+  depends_on = [data.google_compute_reservation.this]
+
+  lifecycle {
+    ignore_changes = [initial_node_count]
+
+    precondition {
+      condition     = length(local.conflicts) == 0
+      error_message = join("\n", local.conflicts)
+    }
+    precondition {
+      condition     = length(local.unmet_floors) == 0
+      error_message = "${var.machine_type} needs GKE ${join(", ", local.unmet_floors)} or later, and the cluster has ${var.gke_version}."
+    }
+  }
+}
+
+data "google_compute_instance_group_manager" "this" {
+  count     = local.copies
+  self_link = google_container_node_pool.this[count.index].instance_group_urls[0]
+}

@@ -1,0 +1,21 @@
+resource "google_compute_resource_policy" "this" {
+  project = var.project_id
+  region  = var.region
+  name    = var.name
+
+  dynamic "workload_policy" {
+    for_each = var.workload_policy.type[*]
+    content {
+      type                  = var.workload_policy.type
+      max_topology_distance = var.workload_policy.max_topology_distance
+      accelerator_topology  = var.workload_policy.accelerator_topology
+    }
+  }
+
+  dynamic "group_placement_policy" {
+    for_each = var.workload_policy.type == null ? ["COLLOCATED"] : []
+    content {
+      collocation = group_placement_policy.value
+    }
+  }
+}

@@ -1,0 +1,29 @@
+output "capacity_gib" {
+  description = "The share's size in GiB."
+  value       = var.size_gb
+}
+
+output "filestore_id" {
+  description = "The instance, as projects/PROJECT/locations/LOCATION/instances/NAME."
+  value       = google_filestore_instance.this.id
+}
+
+output "install_nfs_client" {
+  description = "A script that installs the NFS client."
+  value       = module.mount.network_storage.client_install_runner.content
+}
+
+output "install_nfs_client_runner" {
+  description = "A startup-script runner that installs the NFS client."
+  value       = module.mount.network_storage.client_install_runner
+}
+
+output "mount_runner" {
+  description = "A startup-script runner that mounts the share."
+  value       = module.mount.network_storage.mount_runner
+}
+
+output "network_storage" {
+  description = "The share as a file system, for VMs and persistent volumes."
+  value       = module.mount.network_storage
+}

@@ -1,0 +1,38 @@
+variable "chart_version" {
+  description = "The chart's version, spelled as the repository does."
+  type        = string
+}
+
+variable "cluster" {
+  description = "The cluster output of gke-access."
+  type        = object({ id = string, exists = bool })
+}
+
+variable "download_mirror" {
+  description = "Base URL of a mirror: https://HOST/PATH is then fetched from MIRROR/HOST/PATH."
+  type        = string
+  default     = ""
+  nullable    = false
+}
+
+variable "name" {
+  description = "The chart's name, which the release takes too."
+  type        = string
+}
+
+variable "namespace" {
+  description = "The namespace to install into. It is created if need be."
+  type        = string
+}
+
+variable "repository" {
+  description = "The chart's repository: oci://HOST/PATH or https://HOST/PATH."
+  type        = string
+}
+
+variable "values" {
+  description = "The chart's values."
+  type        = any
+  default     = {}
+  nullable    = false
+}

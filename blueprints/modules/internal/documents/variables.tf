@@ -1,0 +1,4 @@
+variable "text" {
+  description = "A YAML stream of Kubernetes objects."
+  type        = string
+}

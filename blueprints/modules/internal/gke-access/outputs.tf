@@ -1,0 +1,25 @@
+output "cluster" {
+  description = "What a Helm release needs to know of its cluster. `exists` is unknown while the cluster is yet to be created."
+  value = {
+    id     = var.cluster_id
+    exists = local.cluster.endpoint != ""
+  }
+}
+
+output "connection" {
+  description = "The helm provider's kubernetes setting."
+  value = {
+    host  = "https://${local.dns_is_open ? local.dns_endpoint.endpoint : local.ip_endpoint}"
+    token = coalesce(var.access_token, ephemeral.google_client_config.caller.access_token)
+
+    # The DNS endpoint's certificate is publicly trusted, and is not signed by the cluster's CA.
+    cluster_ca_certificate = local.dns_is_open ? null : base64decode(coalesce(var.ca_certificate, local.cluster.master_auth[0].cluster_ca_certificate))
+  }
+  ephemeral = true
+  sensitive = true
+}
+
+output "gke_version" {
+  description = "The control plane's version."
+  value       = local.cluster.master_version
+}

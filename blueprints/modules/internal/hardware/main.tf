@@ -1,0 +1,19 @@
+locals {
+  data   = jsondecode(file("${path.module}/machines.json"))
+  parts  = split("-", var.machine_type)
+  listed = try(local.data.machines[var.machine_type], null)
+  family = try(local.data.families[local.parts[0]], null)
+
+  # General-purpose types are not listed one by one: their name gives their size.
+  derived = {
+    vcpus             = try(parseint(local.parts[2], 10), null)
+    architecture      = try(local.family.architecture, null)
+    threads_per_core  = try(local.family.threads_per_core, null)
+    boot_disks        = try(local.family.boot_disks, [])
+    accelerator_count = 0
+    local_ssd_counts  = [0]
+    gke_minimums      = []
+  }
+  unset   = { for key in keys(values(local.data.machines)[0]) : key => null }
+  machine = merge(local.unset, local.derived, local.listed)
+}

@@ -1,0 +1,4 @@
+variable "machine_type" {
+  description = "A Compute Engine machine type."
+  type        = string
+}

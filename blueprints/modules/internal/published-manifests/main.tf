@@ -1,0 +1,24 @@
+module "download" {
+  source   = "../download"
+  for_each = var.urls
+
+  url             = each.value
+  download_mirror = var.download_mirror
+}
+
+module "split" {
+  source   = "../documents"
+  for_each = var.urls
+
+  text = module.download[each.key].text
+}
+
+module "objects" {
+  source   = "../manifests"
+  for_each = var.urls
+
+  cluster   = var.cluster
+  name      = each.key
+  documents = module.split[each.key].documents
+  shared    = true
+}

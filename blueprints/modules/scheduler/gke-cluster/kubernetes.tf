@@ -1,0 +1,80 @@
+# What the cluster needs inside Kubernetes: networks, the workloads' namespace and their identity.
+
+locals {
+  workload_pool = "${var.project_id}.svc.id.goog"
+  workload_account = one([
+    for project in data.google_project.this : coalesce(var.service_account_email, "${project.number}-compute@developer.gserviceaccount.com")
+  ])
+}
+
+module "access" {
+  source     = "../../internal/gke-access"
+  cluster_id = google_container_cluster.this.id
+}
+
+provider "helm" {
+  kubernetes = module.access.connection
+}
+
+module "networks" {
+  source = "../../internal/gke-networks"
+
+  cluster    = module.access.cluster
+  interfaces = var.additional_networks
+  names      = var.k8s_network_names
+}
+
+module "namespace" {
+  source = "../../internal/manifests"
+  count  = var.namespace == "default" ? 0 : 1
+
+  cluster   = module.access.cluster
+  name      = "namespace"
+  shared    = true
+  documents = [yamlencode({ apiVersion = "v1", kind = "Namespace", metadata = { name = var.namespace } })]
+}
+
+data "google_project" "this" {
+  count      = var.configure_workload_identity_sa ? 1 : 0
+  project_id = var.project_id
+}
+
+module "workload_identity" {
+  source = "../../internal/manifests"
+  count  = var.configure_workload_identity_sa ? 1 : 0
+
+  cluster = module.access.cluster
+  name    = "workload-identity"
+  documents = [yamlencode({
+    apiVersion = "v1"
+    kind       = "ServiceAccount"
+    metadata = {
+      name        = var.k8s_service_account_name
+      namespace   = var.namespace
+      annotations = { "iam.gke.io/gcp-service-account" = local.workload_account }
+    }
+  })]
+
+  depends_on = [module.namespace]
+}
+
+resource "google_service_account_iam_member" "workload_identity" {
+  count = var.configure_workload_identity_sa ? 1 : 0
+
+  service_account_id = "projects/${var.project_id}/serviceAccounts/${local.workload_account}"
+  role               = "roles/iam.workloadIdentityUser"
+  member             = "serviceAccount:${local.workload_pool}[${var.namespace}/${var.k8s_service_account_name}]"
+
+  # A project's first cluster creates its workload pool.
+  depends_on = [google_container_cluster.this]
+}
+
+module "inference_crds" {
+  source = "../../internal/published-manifests"
+
+  cluster         = module.access.cluster
+  download_mirror = var.download_mirror
+  urls = var.enable_inference_gateway ? {
+    inference-gateway = "https://github.com/kubernetes-sigs/gateway-api-inference-extension/releases/download/v1.0.0/manifests.yaml"
+  } : {}
+}

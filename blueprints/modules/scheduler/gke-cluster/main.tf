@@ -1,0 +1,248 @@
+locals {
+  name   = join("-", compact([var.prefix_with_deployment_name ? var.deployment_name : "", var.name_suffix]))
+  labels = merge(var.labels, { ghpc_module = "gke-cluster", ghpc_role = "scheduler" })
+
+  by_name          = var.cluster_reference_type == "NAME"
+  multi_networking = coalesce(var.enable_multi_networking, length(var.additional_networks) > 0)
+  dataplane_v2     = coalesce(var.enable_dataplane_v2, local.multi_networking || var.enable_fqdn_network_policy)
+
+  # GKE resolves 1.33 or 1.33.5 to its newest such version, so a later plan does not chase new releases.
+  version = coalesce(var.min_master_version, replace(var.version_prefix, "/(-gke)?\\.?$/", ""), "latest")
+}
+
+resource "google_container_cluster" "this" {
+  project             = var.project_id
+  name                = local.name
+  location            = var.cluster_availability_type == "ZONAL" ? var.zone : var.region
+  resource_labels     = local.labels
+  min_master_version  = local.version
+  deletion_protection = var.deletion_protection
+
+  network                    = local.by_name ? basename(var.network_id) : var.network_id
+  subnetwork                 = local.by_name ? basename(var.subnetwork_self_link) : var.subnetwork_self_link
+  networking_mode            = var.networking_mode
+  datapath_provider          = local.dataplane_v2 ? "ADVANCED_DATAPATH" : null
+  enable_multi_networking    = local.multi_networking
+  enable_fqdn_network_policy = var.enable_fqdn_network_policy
+  private_ipv6_google_access = var.enable_private_ipv6_google_access ? "PRIVATE_IPV6_GOOGLE_ACCESS_TO_GOOGLE" : null
+  default_max_pods_per_node  = var.default_max_pods_per_node
+  enable_shielded_nodes      = var.enable_shielded_nodes
+
+  # GKE creates no cluster without a pool. This one is deleted at once; ours are in pools.tf.
+  remove_default_node_pool = true
+  initial_node_count       = 1
+  node_config {
+    service_account = var.service_account_email
+    resource_labels = local.labels
+    shielded_instance_config {
+      enable_secure_boot = var.system_node_pool_enable_secure_boot
+    }
+  }
+
+  node_pool_defaults {
+    node_config_defaults {
+      gcfs_config {
+        enabled = var.enable_gcfs
+      }
+    }
+  }
+
+  release_channel {
+    channel = var.release_channel
+  }
+
+  workload_identity_config {
+    workload_pool = local.workload_pool
+  }
+
+  dynamic "ip_allocation_policy" {
+    for_each = var.networking_mode == "VPC_NATIVE" ? [true] : []
+    content {
+      cluster_secondary_range_name  = var.pods_ip_range_name
+      services_secondary_range_name = var.services_ip_range_name
+    }
+  }
+
+  control_plane_endpoints_config {
+    dns_endpoint_config {
+      allow_external_traffic = var.enable_external_dns_endpoint
+    }
+  }
+
+  private_cluster_config {
+    enable_private_nodes    = var.enable_private_nodes
+    enable_private_endpoint = var.enable_private_endpoint
+    master_ipv4_cidr_block  = var.enable_private_nodes ? var.master_ipv4_cidr_block : null
+    master_global_access_config {
+      enabled = var.enable_master_global_access
+    }
+  }
+
+  master_authorized_networks_config {
+    gcp_public_cidrs_access_enabled = var.gcp_public_cidrs_access_enabled
+    dynamic "cidr_blocks" {
+      for_each = var.master_authorized_networks
+      content {
+        cidr_block   = cidr_blocks.value.cidr_block
+        display_name = cidr_blocks.value.display_name
+      }
+    }
+  }
+
+  addons_config {
+    dns_cache_config {
+      enabled = var.enable_node_local_dns_cache
+    }
+    gce_persistent_disk_csi_driver_config {
+      enabled = var.enable_persistent_disk_csi
+    }
+    gcp_filestore_csi_driver_config {
+      enabled = var.enable_filestore_csi
+    }
+    gcs_fuse_csi_driver_config {
+      enabled = var.enable_gcsfuse_csi
+    }
+    lustre_csi_driver_config {
+      enabled = var.enable_managed_lustre_csi
+    }
+    parallelstore_csi_driver_config {
+      enabled = var.enable_parallelstore_csi
+    }
+    ray_operator_config {
+      enabled = var.enable_ray_operator
+    }
+    slice_controller_config {
+      enabled = var.enable_slice_controller
+    }
+    network_policy_config {
+      disabled = !var.network_policy.enabled
+    }
+  }
+
+  dynamic "network_policy" {
+    for_each = var.network_policy.enabled ? [var.network_policy] : []
+    content {
+      enabled  = true
+      provider = network_policy.value.provider
+    }
+  }
+
+  dynamic "dns_config" {
+    for_each = var.cloud_dns_config[*]
+    content {
+      additive_vpc_scope_dns_domain = dns_config.value.additive_vpc_scope_dns_domain
+      cluster_dns                   = dns_config.value.cluster_dns
+      cluster_dns_scope             = dns_config.value.cluster_dns_scope
+      cluster_dns_domain            = dns_config.value.cluster_dns_domain
+    }
+  }
+
+  dynamic "gateway_api_config" {
+    for_each = var.enable_inference_gateway ? ["CHANNEL_STANDARD"] : []
+    content {
+      channel = gateway_api_config.value
+    }
+  }
+
+  dynamic "authenticator_groups_config" {
+    for_each = var.authenticator_security_group[*]
+    content {
+      security_group = authenticator_groups_config.value
+    }
+  }
+
+  dynamic "enable_k8s_beta_apis" {
+    for_each = var.enable_k8s_beta_apis == null ? [] : [var.enable_k8s_beta_apis]
+    content {
+      enabled_apis = enable_k8s_beta_apis.value
+    }
+  }
+
+  vertical_pod_autoscaling {
+    enabled = var.enable_vertical_pod_autoscaling
+  }
+
+  cluster_autoscaling {
+    enabled             = var.cluster_autoscaling != null
+    autoscaling_profile = var.autoscaling_profile
+
+    dynamic "resource_limits" {
+      for_each = local.provisioning_limits
+      content {
+        resource_type = resource_limits.key
+        maximum       = resource_limits.value
+      }
+    }
+
+    dynamic "auto_provisioning_defaults" {
+      for_each = var.cluster_autoscaling[*]
+      iterator = defaults
+      content {
+        service_account = try(coalesce(defaults.value.service_account_email, var.service_account_email), null)
+        oauth_scopes    = defaults.value.oauth_scopes
+        disk_size       = defaults.value.autoprovisioning_disk_size_gb
+        disk_type       = defaults.value.autoprovisioning_disk_type
+        management {
+          auto_repair  = defaults.value.autoprovisioning_auto_repair
+          auto_upgrade = defaults.value.autoprovisioning_auto_upgrade
+        }
+      }
+    }
+  }
+
+  maintenance_policy {
+    daily_maintenance_window {
+      start_time = var.maintenance_start_time
+    }
+    dynamic "maintenance_exclusion" {
+      for_each = var.maintenance_exclusions
+      iterator = exclusion
+      content {
+        exclusion_name = exclusion.value.name
+        start_time     = exclusion.value.start_time
+        end_time       = exclusion.value.end_time
+        exclusion_options {
+          scope             = exclusion.value.exclusion_scope
+          end_time_behavior = exclusion.value.exclusion_end_time_behavior
+        }
+      }
+    }
+  }
+
+  logging_config {
+    enable_components = ["SYSTEM_COMPONENTS", "WORKLOADS"]
+  }
+
+  monitoring_config {
+    enable_components = distinct(concat(var.monitoring_components, var.enable_dcgm_monitoring ? ["DCGM"] : []))
+    managed_prometheus {
+      enabled = true
+      auto_monitoring_config {
+        scope = var.auto_monitoring_scope
+      }
+    }
+  }
+
+  timeouts {
+    create = var.timeout_create
+    update = var.timeout_update
+  }
+
+  lifecycle {
+    # Once the first pool is gone, the provider reports another pool's settings here.
+    ignore_changes = [node_config]
+
+    precondition {
+      condition     = local.multi_networking || length(var.additional_networks) == 0
+      error_message = "additional_networks need enable_multi_networking."
+    }
+    precondition {
+      condition     = local.dataplane_v2 || !(local.multi_networking || var.enable_fqdn_network_policy)
+      error_message = "Multi-networking and FQDN network policy need enable_dataplane_v2."
+    }
+    precondition {
+      condition     = !(local.dataplane_v2 && var.network_policy.enabled)
+      error_message = "Dataplane V2 enforces network policies itself. Remove network_policy."
+    }
+  }
+}

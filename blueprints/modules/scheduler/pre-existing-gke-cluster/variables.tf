@@ -1,0 +1,31 @@
+variable "additional_networks" {
+  description = "Extra NICs for which to create Network objects. The cluster must have multi-networking."
+  type = list(object({
+    network    = string
+    subnetwork = string
+    nic_type   = optional(string, "GVNIC")
+  }))
+  default  = []
+  nullable = false
+}
+
+variable "cluster_name" {
+  description = "The cluster's name."
+  type        = string
+}
+
+variable "project_id" {
+  description = "The cluster's project."
+  type        = string
+}
+
+variable "rdma_subnetwork_name_prefix" {
+  description = "RDMA Network objects are named PREFIX-0, PREFIX-1 and so on. The default is rdma."
+  type        = string
+  default     = null
+}
+
+variable "region" {
+  description = "The cluster's region, or the zone of a zonal cluster."
+  type        = string
+}
