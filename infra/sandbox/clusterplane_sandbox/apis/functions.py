@@ -61,12 +61,15 @@ class FunctionsApi:
     def _described(self, name: str, call: Call) -> Json:
         token = calls.bearer_token(call.headers)
         address = f"{self._url}/run/{name}" + (f"/{quote(token)}" if "@" in token else "")
+        function = manifest.FUNCTIONS[name]
+        event_type = manifest.EVENT_TYPES.get(function["trigger"]["type"])
         return {
+            **({"eventTrigger": {"eventType": event_type}} if event_type else {}),
             "name": f"{COLLECTION}/{name}",
             "environment": "GEN_2",
             "state": "ACTIVE",
             "url": address,
-            "buildConfig": {"entryPoint": manifest.FUNCTIONS[name]["entry_point"]},
+            "buildConfig": {"entryPoint": function["entry_point"]},
             "serviceConfig": {"uri": address},
         }
 

@@ -22,10 +22,10 @@ class Logs:
         owner = entry["logName"].partition("/logs/")[0]
         self._resources.put(f"logs/{owner}/{received}/{entry['insertId']}", entry)
 
-    def collect(self, lines: Iterable[str], log_name: str, resource: Json) -> None:
+    def collect(self, lines: Iterable[str], origin: Json) -> None:
         """Take in what a program printed. A line that is a JSON object becomes a structured entry."""
         for line in lines:
-            self.write({"logName": log_name, "resource": resource, **_payload(line.rstrip("\n"))})
+            self.write(origin | _payload(line.rstrip("\n")))
 
     @serves("logging.entries.write")
     def write_entries(self, call: Call) -> Json:

@@ -44,7 +44,7 @@ class Events:
 
     def object_finalized(self, finalized: Json) -> None:
         attributes = {
-            "type": "google.cloud.storage.object.v1.finalized",
+            "type": manifest.EVENT_TYPES["bucket"],
             "source": f"//storage.googleapis.com/projects/_/buckets/{finalized['bucket']}",
             "subject": f"objects/{quote(finalized['name'])}",
             "bucket": finalized["bucket"],
@@ -54,7 +54,7 @@ class Events:
 
     def message_published(self, topic: str, message: Json) -> None:
         attributes = {
-            "type": "google.cloud.pubsub.topic.v1.messagePublished",
+            "type": manifest.EVENT_TYPES["topic"],
             "source": f"//pubsub.googleapis.com/{topic}",
             "id": message["messageId"],
         }

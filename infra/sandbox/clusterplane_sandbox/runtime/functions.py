@@ -52,8 +52,12 @@ class Functions:
     def _collect_output(self, name: str) -> None:
         if instance := self._instances.get(name):
             labels = {"service_name": name, "project_id": PROJECT, "location": REGION}
-            log_name = f"projects/{PROJECT}/logs/run.googleapis.com%2Fstdout"
-            self._logs.collect(instance.output.readlines(), log_name, {"type": "cloud_run_revision", "labels": labels})
+            origin = {
+                "logName": f"projects/{PROJECT}/logs/run.googleapis.com%2Fstdout",
+                "resource": {"type": "cloud_run_revision", "labels": labels},
+                "labels": {"goog-managed-by": "cloudfunctions"},
+            }
+            self._logs.collect(instance.output.readlines(), origin)
 
     async def _port(self, name: str) -> int:
         async with self._starting[name]:

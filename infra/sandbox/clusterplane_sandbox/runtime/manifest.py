@@ -11,6 +11,10 @@ _MANIFEST = json.loads((assets.FUNCTIONS / "functions.json").read_bytes())
 BUCKETS: dict[str, str] = {role: name.format(project=PROJECT) for role, name in _MANIFEST["buckets"].items()}
 TOPICS: list[str] = _MANIFEST["topics"]
 FUNCTIONS: dict[str, Json] = {function["name"]: function for function in _MANIFEST["functions"]}
+EVENT_TYPES = {
+    "bucket": "google.cloud.storage.object.v1.finalized",
+    "topic": "google.cloud.pubsub.topic.v1.messagePublished",
+}
 
 
 def topic_path(name: str) -> str:

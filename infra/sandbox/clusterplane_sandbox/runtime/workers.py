@@ -94,7 +94,9 @@ class Workers:
         finally:
             resource = {"type": "build", "labels": {"build_id": build["id"], "project_id": build["projectId"]}}
             lines = self.log(build["id"]).read_text(errors="replace").splitlines()
-            self._logs.collect(lines, f"projects/{build['projectId']}/logs/cloudbuild", resource)
+            self._logs.collect(
+                lines, {"logName": f"projects/{build['projectId']}/logs/cloudbuild", "resource": resource}
+            )
 
 
 def _command(step: Json, workspace: Path) -> list[str]:

@@ -67,11 +67,6 @@ class Catalog:
             raise errors.not_found(call.path)
         return links.identity(call.path)
 
-    @serves("compute.imageFamilyViews.get")
-    def image_family(self, call: Call) -> Json:
-        family = f"projects/{call.project}/global/images/family/{values.last(call.path)}"
-        return {"image": links.Links(self._resources).get(family)}
-
     @serves("compute.networkProfiles.get")
     def network_profile(self, call: Call) -> Json:
         return links.identity(call.path)

@@ -35,7 +35,7 @@ class Links:
         self._resources = resources
 
     def get(self, reference: str, collection: str = "") -> Json:
-        path = path_of(reference, collection)
+        path = re.sub("zones/[^/]+/imageFamilyViews", "global/images/family", path_of(reference, collection))
         found = self._resources.find(f"compute/{path}") or _provided(path)
         if not found and values.last(path).isdigit():
             siblings = self._resources.children(f"compute/{path.rpartition('/')[0]}")
