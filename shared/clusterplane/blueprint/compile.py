@@ -98,26 +98,24 @@ def _expand(blueprint: Blueprint, options: Options, report: Report) -> Blueprint
     evaluation.evaluate_configuration()
     evaluation.collect_staged(options)
 
-    used = {module.id: references.used_by(module) for module in blueprint.modules.values()}
-    readable = [module for module in blueprint.modules.values() if module.interface is not NO_INTERFACE]
-    for module in readable:
-        wiring.fill(blueprint, module, used[module.id])
+    modules = [(module, references.used_by(module)) for module in blueprint.every_module()]
+    readable = [(module, used) for module, used in modules if module.interface is not NO_INTERFACE]
+    for module, used in readable:
+        wiring.fill(blueprint, module, used)
     settings = Settings(blueprint, resolver, report)
-    for module in readable:
-        machine_settings.add_tpu_node_count(module, used[module.id], resolver, report)
+    for module, used in readable:
+        machine_settings.add_tpu_node_count(module, used, resolver, report)
         machine_settings.add_machine_configs(module, resolver)
         machine_settings.rewrite_autoscaling(module, evaluation, resolver, report)
-        settings.check(module, used[module.id])
+        settings.check(module, used)
         metadata.check_deprecation(module, report)
 
+    # With a module missing, whatever it would have used looks unused.
+    if not (len(modules) == len(readable) == len(blueprint.modules) and all(wiring.is_whole(u) for _, u in modules)):
+        return None
     links = wiring.module_references(blueprint)
     wiring.export_across_groups(blueprint, links)
-    is_whole = len(readable) == sum(len(group.modules) for group in blueprint.groups)
-    if not (is_whole and all(map(wiring.is_whole, used.values()))):
-        return None
-    referred_to = {reference.module for _, _, reference in links}
-    for module in readable:
-        metadata.check_used(module, referred_to, report)
+    metadata.check_used(blueprint, {reference.module for _, _, reference in links}, report)
     if not isinstance(blueprint.values.get("deployment_name"), str):
         return None
     return groups.complete(blueprint)._replace(version=export.VERSION)

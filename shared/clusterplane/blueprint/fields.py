@@ -10,8 +10,8 @@ from clusterplane.blueprint.nodes import Name, Node
 from clusterplane.blueprint.report import Report, quoted
 from clusterplane.findings import Position
 
-_SHAPES = {str: "text", list: "a list", dict: "a map"}
-_REMEDIES = {
+_SHAPES: dict[type, str] = {str: "text", list: "a list", dict: "a map"}
+_REMEDIES: dict[type, str] = {
     str: "Write one value, quoted if it starts with a bracket.",
     list: 'Write it as [a, b], or start each entry with "- ".',
     dict: 'Write "key: value" lines, indented under it.',
@@ -102,8 +102,8 @@ def node_of(item: Item, report: Report) -> Node:
     if isinstance(content, dict):
         return Node({key: node_of(each, report) for key, each in content.items()}, position, key_position)
 
-    def complain(rule: str, message: str, hint: str, fault: str) -> None:
-        report.error(rule, message, hint, report.within(position, fault))
+    def complain(rule: str, message: str, hint: str, fault: str, skip: int) -> None:
+        report.error(rule, message, hint, report.within(position, fault, skip=skip))
 
     try:
         value = scalars.resolve(content, tag)

@@ -1,13 +1,15 @@
 """What a module's metadata.yaml asks of the compiler."""
 
-from clusterplane.blueprint.model import Module
+from clusterplane.blueprint.model import Blueprint, Module
 from clusterplane.blueprint.report import Report, quoted
 
 
-def check_used(module: Module, referred_to: set[str], report: Report) -> None:
-    if module.interface.fact("ghpc", "has_to_be_used") is True and module.id not in referred_to:
-        message = f"Nothing uses the module {quoted(module.id)}, and on its own it has no purpose."
-        report.error("unused-module", message, 'Add it to the "use" of another module, or remove it.', module.position)
+def check_used(blueprint: Blueprint, referred_to: set[str], report: Report) -> None:
+    for module in blueprint.modules.values():
+        if module.interface.fact("ghpc", "has_to_be_used") is True and module.id not in referred_to:
+            message = f"Nothing uses the module {quoted(module.id)}, and on its own it has no purpose."
+            hint = 'Add it to the "use" of another module, or remove it.'
+            report.error("unused-module", message, hint, module.position)
 
 
 def check_deprecation(module: Module, report: Report) -> None:

@@ -13,6 +13,8 @@ Kind = Literal["terraform", "packer"]
 Origin = Literal["written", "use", "var", "compiler", "default", "absent"]
 # In the order of their numbers in `validation_level`.
 LEVELS = ("ERROR", "WARNING", "IGNORE")
+# The description that marks an output which the compiler added.
+EXPORTED = "Exported for a later group"
 
 
 class Input(NamedTuple):
@@ -140,6 +142,16 @@ class Blueprint(NamedTuple):
     @property
     def deployment_name(self) -> str:
         return str(self.values["deployment_name"])
+
+    def every_module(self) -> Iterator[Module]:
+        """Also those that `modules` lacks because their id is taken, which only a faulty blueprint has."""
+        return (module for group in self.groups for module in group.modules)
+
+    def with_groups(self, groups: list[Group]) -> "Blueprint":
+        modules: dict[str, Module] = {}
+        for module in (module for group in groups for module in group.modules):
+            modules.setdefault(module.id, module)
+        return self._replace(groups=groups, modules=modules)
 
     def nodes(self, *, backends: bool = True) -> Iterator[Node]:
         """Every value in which an expression may stand."""

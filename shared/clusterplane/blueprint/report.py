@@ -1,5 +1,6 @@
 """Collects findings, so that one pass reports them all."""
 
+import itertools
 import re
 from collections.abc import Collection
 from typing import NoReturn
@@ -73,15 +74,17 @@ class Report:
     def line(self, position: Position) -> str:
         return "".join(self._lines_of(position.file)[position.line - 1 : position.line])
 
-    def within(self, start: Position, *spellings: str) -> Position:
+    def within(self, start: Position, *spellings: str, skip: int = 0) -> Position:
         """Where a part of the string at `start` is written, which in a script is many lines further on."""
         lines = self._lines_of(start.file)[start.line - 1 : start.line - 1 + _SEARCHED_LINES]
-        wanted = "|".join(re.escape(text[:200]) + (r"(?![\w-])" if text[-1:].isalnum() else "") for text in spellings)
-        pattern = re.compile(rf"(?<!\\)(?:{wanted})")
-        for offset, line in enumerate(lines):
-            if found := pattern.search(line, 0 if offset else start.column - 1):
-                return Position(start.file, start.line + offset, found.start() + 1)
-        return start
+        whole_word = r"(?![\w-])"
+        pattern = re.compile("|".join(re.escape(text[:200]) + whole_word * text[-1:].isalnum() for text in spellings))
+        places = (
+            Position(start.file, start.line + offset, found.start() + 1)
+            for offset, line in enumerate(lines)
+            for found in pattern.finditer(line, 0 if offset else start.column - 1)
+        )
+        return next(itertools.islice(places, skip, None), start)
 
     def _lines_of(self, file: str) -> list[str]:
         if file not in self._lines:

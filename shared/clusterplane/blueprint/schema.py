@@ -57,8 +57,8 @@ def blueprint_of(item: Item, directory: Path, report: Report) -> Blueprint:
         version=fields.name("ghpc_version").text,
         vars=fields.values("vars"),
         values={},
-        groups=groups,
-        modules={module.id: module for group in groups for module in group.modules},
+        groups=[],
+        modules={},
         backend_defaults=_backend(fields, "terraform_backend_defaults"),
         providers=_providers(fields),
         validators=[_validator(each, report) for each in fields.elements("validators")],
@@ -66,7 +66,7 @@ def blueprint_of(item: Item, directory: Path, report: Report) -> Blueprint:
         modules_url=fields.name("toolkit_modules_url", required=has_url_or_version).text,
         modules_version=fields.name("toolkit_modules_version", required=has_url_or_version).text,
         staged=[],
-    )
+    ).with_groups(groups)
 
 
 def deployment_of(item: Item, report: Report) -> tuple[dict[str, Node], Backend | None]:

@@ -42,7 +42,7 @@ def load(blueprint: Blueprint, options: Options, report: Report) -> Blueprint:
         return module._replace(source=outcome[0]._replace(position=module.source.position), interface=outcome[1])
 
     groups = [group._replace(modules=[loaded(module) for module in group.modules]) for group in blueprint.groups]
-    return blueprint._replace(groups=groups, modules={each.id: each for group in groups for each in group.modules})
+    return blueprint.with_groups(groups)
 
 
 class _Finder:

@@ -1,6 +1,6 @@
 """The two notations for expressions in a blueprint's strings, `$(vars.x)` and `((var.x))`, and their escapes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from clusterplane.blueprint.hcl import parser, syntax, text
 from clusterplane.blueprint.hcl.evaluate import reference_in
@@ -8,8 +8,9 @@ from clusterplane.blueprint.hcl.values import Reference, Unknown, Value
 from clusterplane.blueprint.nodes import Expression, Node
 from clusterplane.blueprint.report import quoted
 
-# Takes the rule, the message, the hint, and the text at fault.
-Complain = Callable[[str, str, str, str], None]
+# Takes the rule, the message, the hint, the text at fault, and how often that text comes earlier in the string.
+Complain = Callable[[str, str, str, str, int], None]
+Piece = str | Expression | Unknown
 
 _SHELL_HINT = r"Write $(vars.NAME) or $(MODULE_ID.OUTPUT). For a shell's $(...), write \$(...)."
 
@@ -18,7 +19,7 @@ def has_expression(string: str) -> bool:
     return _is_whole(string) or "$(" in string.replace("\\\\", "").replace("\\$(", "")
 
 
-def interpret(string: str, complain: Complain) -> str | Expression | Unknown:
+def interpret(string: str, complain: Complain) -> Piece:
     """A string's meaning; after a complaint, an Unknown that keeps whatever references could be read."""
     if _is_whole(string):
         return _whole(string, complain)
@@ -27,8 +28,12 @@ def interpret(string: str, complain: Complain) -> str | Expression | Unknown:
     string = string.replace("\r\n", "\n").lstrip("\n")
     if "$(" not in string:
         return string
-    pieces = [piece for line in string.split("\n") for piece in ("\n", *_scan(line, complain))][1:]
-    return _joined([piece for piece in pieces if piece != ""])
+    pieces: list[Piece] = []
+    openings = 0
+    for line in string.split("\n"):
+        pieces += ["\n", *_scan(line, openings, complain)]
+        openings += line.count("$(")
+    return _joined([piece for piece in pieces[1:] if piece != ""])
 
 
 def written(value: str | Expression) -> str:
@@ -80,14 +85,14 @@ def _whole(string: str, complain: Complain) -> Expression | Unknown:
         parsed = parser.parse(source)
     except syntax.ParseError as error:
         hint = r"Mend the expression. For text that starts with (( and ends with )), write \((."
-        complain("invalid-expression", f"{quoted(string)} is not an expression: {error}.", hint, "((")
+        complain("invalid-expression", f"{quoted(string)} is not an expression: {error}.", hint, "((", 0)
         return Unknown()
     found = [reference_in(variable.path) for variable in parsed.variables]
     references = tuple(dict.fromkeys(each[0] for each in found if each))
     for variable in (variable for variable, each in zip(parsed.variables, found, strict=True) if not each):
         name = ".".join(variable.path)
         hint = "Between (( and )), write var.NAME or module.ID.OUTPUT."
-        complain("invalid-reference", f"{quoted(name)} is neither a var nor a module's output.", hint, name)
+        complain("invalid-reference", f"{quoted(name)} is neither a var nor a module's output.", hint, name, 0)
     if not all(found):
         return Unknown(references)
     return Expression(_trimmed(source, parsed), references)
@@ -99,56 +104,58 @@ def _trimmed(source: str, parsed: parser.Parsed) -> str:
     return source[parsed.start : parsed.end] + "\n" * ends_in_heredoc
 
 
-def _scan(line: str, complain: Complain) -> list[str | Expression | Unknown]:
-    pieces: list[str | Expression | Unknown] = []
+def _scan(line: str, earlier_openings: int, complain: Complain) -> Iterator[Piece]:
+    def fault(rule: str, message: str) -> None:
+        complain(rule, message, _SHELL_HINT, "$(", earlier_openings + line.count("$(", 0, opening))
+
     done = 0
     while (opening := line.find("$(", done)) >= 0:
         count = _backslashes(line[done:opening])
-        pieces.append(line[done : opening - count] + "\\" * (count // 2))
+        yield line[done : opening - count] + "\\" * (count // 2)
         if count % 2:
-            pieces.append("$(")
+            yield "$("
             done = opening + 2
             continue
         try:
             parsed, done = parser.parse_until(")", line, opening + 2)
         except syntax.ParseError as error:
-            message = f"{quoted(line[opening : opening + 100])} is not an expression: {error}."
-            complain("invalid-expression", message, _SHELL_HINT, line[opening : opening + 30])
-            return [*pieces, Unknown()]
-        pieces.append(_translated(line, parsed, (opening, done), complain))
-    return [*pieces, line[done:]]
+            fault("invalid-expression", f"{quoted(line[opening : opening + 100])} is not an expression: {error}.")
+            yield Unknown()
+            return
+        bare = next((variable.path[0] for variable in parsed.variables if len(variable.path) == 1), None)
+        if bare:
+            fault("invalid-reference", f"{quoted(bare)} is neither a var nor a module's output.")
+        yield Unknown() if bare else _translated(line, parsed)
+    yield line[done:]
 
 
-def _translated(line: str, parsed: parser.Parsed, span: tuple[int, int], complain: Complain) -> Expression | Unknown:
+def _translated(line: str, parsed: parser.Parsed) -> Expression:
     """From the blueprint's names to Terraform's."""
     references, replacements = [], []
-    for (root, *attributes), start, _ in parsed.variables:
-        if not attributes:
-            message = f"{quoted(root)} is neither a var nor a module's output."
-            complain("invalid-reference", message, _SHELL_HINT, line[span[0] : min(span[1], span[0] + 30)])
-            return Unknown(tuple(references))
-        references.append(Reference("" if root == "vars" else root, attributes[0]))
+    for (root, name, *_), start, _ in parsed.variables:
+        references.append(Reference("" if root == "vars" else root, name))
         offset = start - parsed.start
         replacements.append((offset, offset + len(root), "var" if root == "vars" else f"module.{root}"))
     return Expression(splice(line[parsed.start : parsed.end], replacements), tuple(dict.fromkeys(references)))
 
 
-def _joined(pieces: list[str | Expression | Unknown]) -> str | Expression | Unknown:
+def _joined(pieces: list[Piece]) -> Piece:
     computed = [piece for piece in pieces if not isinstance(piece, str)]
     references = tuple(dict.fromkeys(reference for piece in computed for reference in piece.references))
+    if not computed:
+        return "".join(map(str, pieces))
     if any(isinstance(piece, Unknown) for piece in computed):
         return Unknown(references)
     if len(pieces) == 1:
         return pieces[0]
-    template, plain = [], []
+    template = []
+    plain: list[str] = []
     for piece in pieces:
         if isinstance(piece, Expression):
             template.append(f"{_before_interpolation(''.join(plain))}${{{piece.text}}}")
-            plain = []
+            plain.clear()
         else:
             plain.append(str(piece))
-    if not computed:
-        return "".join(plain)
     source = f'"{"".join(template)}{text.escape("".join(plain))}"'
     parser.parse(source)  # the whole must be within the limits too
     return Expression(source, references)

@@ -13,7 +13,7 @@ _MAX_FOLDER_NAME = 200
 
 
 def check_groups(blueprint: Blueprint, report: Report) -> None:
-    modules = [module for group in blueprint.groups for module in group.modules]
+    modules = list(blueprint.every_module())
     _check_unique([Name(group.name, group.position) for group in blueprint.groups], "group", report)
     _check_unique([Name(module.id, module.position) for module in modules], "module id", report)
     for group in blueprint.groups:
@@ -70,7 +70,7 @@ class References:
         blueprint = self._blueprint
         for node in (*blueprint.vars.values(), *blueprint.configuration_nodes()):
             self._check_node(node, None)
-        for module in blueprint.modules.values():
+        for module in blueprint.every_module():
             for node in module.written.values():
                 self._check_node(node, module)
             for output in module.outputs:
@@ -84,7 +84,7 @@ class References:
         for reference, position in node.references():
             if not reference.module:
                 self._check_var(reference.name, position)
-            elif user is None and reference.module not in ("var", "Vars"):
+            elif user is None:
                 message = f"{quoted(f'{reference.module}.{reference.name}')} is not a var."
                 hint = "Write $(vars.NAME). Only a module's settings can use the outputs of modules."
                 self._report.error("misplaced-reference", message, hint, self._place(reference, position))
@@ -111,7 +111,7 @@ class References:
     def _reachable(self, module_id: str, user: Module | None, position: Position) -> Module | None:
         modules = self._blueprint.modules
         if module_id not in modules:
-            is_var = spelling.nearest(module_id, ["vars"]) and module_id.lower().startswith("va")
+            is_var = module_id.lower() in ("var", "vars")
             meant = None if is_var else spelling.nearest(module_id, modules)
             others = [each for each in modules if not user or each != user.id]
             hint = 'Did you mean "vars"?' if is_var else choices(module_id, others, "Give the id of a module.")

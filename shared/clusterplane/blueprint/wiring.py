@@ -3,14 +3,13 @@
 from clusterplane.blueprint import labels
 from clusterplane.blueprint.hcl import types
 from clusterplane.blueprint.hcl.values import Reference, Unknown
-from clusterplane.blueprint.model import NO_INTERFACE, Blueprint, Module, Origin, Output
+from clusterplane.blueprint.model import EXPORTED, NO_INTERFACE, Blueprint, Module, Origin, Output
 from clusterplane.blueprint.nodes import Expression, Name, Node, referring
 
 Used = list[tuple[Name, Module | None]]
 
 # Cluster Toolkit nests one `flatten` for each provider. Past this many, one flat call keeps within the nesting limit.
 _MAX_NESTED = 32
-_EXPORTED = "Exported for a later group"
 
 
 def fill(blueprint: Blueprint, module: Module, used: Used) -> None:
@@ -94,4 +93,4 @@ def export_across_groups(blueprint: Blueprint, references: list[tuple[Module, st
     for user, _, reference in references:
         producer = blueprint.modules[reference.module]
         if producer.group != user.group and all(output.name != reference.name for output in producer.outputs):
-            producer.outputs.append(Output(reference.name, _EXPORTED, True, producer.position))
+            producer.outputs.append(Output(reference.name, EXPORTED, True, producer.position))

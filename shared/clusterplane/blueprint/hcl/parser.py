@@ -214,12 +214,12 @@ class _Parser:
         return steps
 
     def _attributes(self) -> list[Tree]:
-        """A run of `.name` and of the legacy index `.0`, in which `0.1` is two steps."""
+        """A run of `.name` and of the legacy index `.0`."""
         tokens = self.tokens
         keys: list[object] = []
         while self._next() == "." and tokens.peek() != "*":
             tokens.take()
-            keys += map(_number, tokens.take().split(".")) if tokens.kind == NUMBER else [tokens.name()]
+            keys.append(_number(tokens.take()) if tokens.text.isdigit() else tokens.name())
         return [syntax.Literal(key) for key in keys]
 
 
