@@ -29,6 +29,7 @@ resource "google_project_service" "file" {
 resource "google_compute_network" "main" {
   name                    = "trial"
   auto_create_subnetworks = false
+  routing_mode            = "GLOBAL"
   mtu                     = var.grown ? 8896 : 1460
 }
 

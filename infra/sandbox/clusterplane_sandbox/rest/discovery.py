@@ -14,8 +14,12 @@ from clusterplane_sandbox.rest.values import Json
 
 DOCUMENTS = resources.files("googleapiclient") / "discovery_cache" / "documents"
 
-# Terraform's google provider sends these fields, which no document lists, and Google ignores them.
-IGNORED_FIELDS = {("Network", "fingerprint"), ("RouterNat", "initialNatIps")}
+# Terraform's google provider sends these fields, which no document lists, whatever it is configured with.
+IGNORED_FIELDS = {
+    "Network.fingerprint",
+    "NetworkRoutingConfig.deleteBgpAlwaysCompareMed",
+    "RouterNat.initialNatIps",
+}
 
 
 class Method(NamedTuple):
@@ -81,7 +85,7 @@ class Document:
             name = key if key in fields else values.camel_case(key)
             if name in fields:
                 result[name] = self.conform(item, fields[name], f"{where}.{name}")
-            elif item is not None and (schema.get("id"), name) not in IGNORED_FIELDS:
+            elif item is not None and f"{schema.get('id')}.{name}" not in IGNORED_FIELDS:
                 raise errors.invalid(f"Invalid JSON payload received. Unknown name \"{key}\" at '{where}'.")
         return result
 
