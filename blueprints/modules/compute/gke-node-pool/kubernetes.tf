@@ -21,7 +21,7 @@ provider "helm" {
 module "gpu_direct" {
   source = "../../internal/published-manifests"
 
-  cluster         = module.access.cluster
+  cluster_exists  = module.access.cluster_exists
   download_mirror = var.download_mirror
   urls = local.gpu_direct && var.install_gpu_direct_manifests ? {
     "${local.name}-nccl-installer"  = "${local.gpu_direct_url}/nccl-${local.machine.fabric}-installer.yaml"
@@ -33,8 +33,8 @@ module "dranet_claim" {
   source = "../../internal/manifests"
   count  = var.enable_dranet ? 1 : 0
 
-  cluster = module.access.cluster
-  name    = local.claim_template
+  cluster_exists = module.access.cluster_exists
+  name           = local.claim_template
   documents = [yamlencode({
     apiVersion = "resource.k8s.io/v1"
     kind       = "ResourceClaimTemplate"

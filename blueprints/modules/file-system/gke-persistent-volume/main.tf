@@ -55,8 +55,8 @@ provider "helm" {
 module "volume" {
   source = "../../internal/manifests"
 
-  cluster = module.access.cluster
-  name    = local.volume_name
+  cluster_exists = module.access.cluster_exists
+  name           = local.volume_name
 
   # A profile scans the whole bucket before the claim is bound.
   wait = false

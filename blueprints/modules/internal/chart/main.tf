@@ -7,7 +7,6 @@ resource "helm_release" "this" {
   name             = var.name
   namespace        = var.namespace
   create_namespace = true
-  description      = var.cluster.id
   repository       = local.mirrored ? null : var.repository
   chart            = local.mirrored ? local.archive : var.name
   version          = local.mirrored ? null : var.chart_version
@@ -18,5 +17,5 @@ resource "helm_release" "this" {
   # For these three, see ../manifests.
   atomic          = true
   wait            = false
-  upgrade_install = var.cluster.exists
+  upgrade_install = var.cluster_exists
 }

@@ -3,9 +3,9 @@ variable "chart_version" {
   type        = string
 }
 
-variable "cluster" {
-  description = "The cluster output of gke-access."
-  type        = object({ id = string, exists = bool })
+variable "cluster_exists" {
+  description = "From gke-access: true, or unknown while the cluster is yet to be created."
+  type        = bool
 }
 
 variable "download_mirror" {

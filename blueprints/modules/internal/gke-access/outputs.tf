@@ -1,9 +1,6 @@
-output "cluster" {
-  description = "What a Helm release needs to know of its cluster. `exists` is unknown while the cluster is yet to be created."
-  value = {
-    id     = var.cluster_id
-    exists = local.cluster.endpoint != ""
-  }
+output "cluster_exists" {
+  description = "True, or unknown while the cluster is yet to be created."
+  value       = local.cluster.endpoint != ""
 }
 
 output "connection" {

@@ -18,8 +18,8 @@ module "objects" {
   source = "../manifests"
   count  = length(var.interfaces) > 0 ? 1 : 0
 
-  cluster = var.cluster
-  name    = "networks"
+  cluster_exists = var.cluster_exists
+  name           = "networks"
   documents = flatten([for network in local.networks : [
     yamlencode({
       apiVersion = "networking.gke.io/v1"

@@ -10,7 +10,6 @@ locals {
 resource "helm_release" "this" {
   name           = "${local.readable_name}-${substr(sha1(var.name), 0, 6)}"
   namespace      = var.namespace
-  description    = var.cluster.id
   chart          = "${path.module}/chart"
   values         = [jsonencode({ documents = var.documents, keep = var.shared })]
   take_ownership = var.shared
@@ -22,7 +21,7 @@ resource "helm_release" "this" {
   wait   = false
 
   # Adopts the release of an apply that was killed. The provider cannot plan this for a cluster that does not exist.
-  upgrade_install = var.cluster.exists
+  upgrade_install = var.cluster_exists
 
   lifecycle {
     precondition {

@@ -17,8 +17,8 @@ module "objects" {
   source   = "../manifests"
   for_each = var.urls
 
-  cluster   = var.cluster
-  name      = each.key
-  documents = module.split[each.key].documents
-  shared    = true
+  cluster_exists = var.cluster_exists
+  name           = each.key
+  documents      = module.split[each.key].documents
+  shared         = true
 }

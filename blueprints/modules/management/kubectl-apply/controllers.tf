@@ -12,7 +12,7 @@ module "cert_manager" {
   source = "../../internal/chart"
   count  = var.cert_manager.install ? 1 : 0
 
-  cluster         = module.access.cluster
+  cluster_exists  = module.access.cluster_exists
   download_mirror = var.download_mirror
   repository      = "https://charts.jetstack.io"
   name            = "cert-manager"
@@ -32,7 +32,7 @@ module "jobset" {
   source = "../../internal/chart"
   count  = var.jobset.install ? 1 : 0
 
-  cluster         = module.access.cluster
+  cluster_exists  = module.access.cluster_exists
   download_mirror = var.download_mirror
   repository      = "oci://registry.k8s.io/jobset/charts"
   name            = "jobset"
@@ -49,7 +49,7 @@ module "kueue" {
   source = "../../internal/chart"
   count  = var.kueue.install ? 1 : 0
 
-  cluster         = module.access.cluster
+  cluster_exists  = module.access.cluster_exists
   download_mirror = var.download_mirror
   repository      = "oci://registry.k8s.io/kueue/charts"
   name            = "kueue"

@@ -37,10 +37,10 @@ module "definitions" {
     if manifest.source == null ? true : can(regex("kind\"?: *[\"']?(${join("|", local.definition_kinds)})\\b", local.raw_texts[key]))
   }
 
-  cluster   = module.access.cluster
-  name      = "${var.module_id}-${each.key}-definitions"
-  documents = local.definitions[each.key]
-  shared    = true
+  cluster_exists = module.access.cluster_exists
+  name           = "${var.module_id}-${each.key}-definitions"
+  documents      = local.definitions[each.key]
+  shared         = true
 
   depends_on = [var.gke_cluster_exists]
 }
@@ -49,11 +49,11 @@ module "objects" {
   source   = "../../internal/manifests"
   for_each = local.manifests
 
-  cluster   = module.access.cluster
-  name      = "${var.module_id}-${each.key}"
-  namespace = each.value.namespace
-  wait      = each.value.wait_for_rollout
-  documents = [for document in local.documents[each.key] : document if !contains(local.definitions[each.key], document)]
+  cluster_exists = module.access.cluster_exists
+  name           = "${var.module_id}-${each.key}"
+  namespace      = each.value.namespace
+  wait           = each.value.wait_for_rollout
+  documents      = [for document in local.documents[each.key] : document if !contains(local.definitions[each.key], document)]
 
   depends_on = [module.definitions, module.kueue, module.jobset, module.cert_manager, var.gke_cluster_exists, var.system_node_pool_id]
 }
@@ -62,9 +62,9 @@ module "service_accounts" {
   source = "../../internal/manifests"
   count  = length(var.service_account_annotations) > 0 ? 1 : 0
 
-  cluster = module.access.cluster
-  name    = "${var.module_id}-service-accounts"
-  shared  = true
+  cluster_exists = module.access.cluster_exists
+  name           = "${var.module_id}-service-accounts"
+  shared         = true
   documents = [for name, account in var.service_account_annotations : yamlencode({
     apiVersion = "v1"
     kind       = "ServiceAccount"

@@ -10,7 +10,7 @@ module "gpu_operator" {
   source = "../../internal/chart"
   count  = var.gpu_operator.install ? 1 : 0
 
-  cluster         = module.access.cluster
+  cluster_exists  = module.access.cluster_exists
   download_mirror = var.download_mirror
   repository      = local.nvidia_charts
   name            = "gpu-operator"
@@ -31,7 +31,7 @@ module "nvidia_dra_driver" {
   source = "../../internal/chart"
   count  = var.nvidia_dra_driver.install ? 1 : 0
 
-  cluster         = module.access.cluster
+  cluster_exists  = module.access.cluster_exists
   download_mirror = var.download_mirror
   repository      = local.nvidia_charts
   name            = "nvidia-dra-driver-gpu"

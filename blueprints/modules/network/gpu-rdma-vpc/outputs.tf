@@ -30,5 +30,13 @@ output "subnetwork_name_prefix" {
 
 output "subnetworks" {
   description = "Every subnetwork created here, by REGION/NAME."
-  value       = { for subnet in google_compute_subnetwork.this : "${local.region}/${subnet.name}" => subnet }
+  value = { for subnet in google_compute_subnetwork.this : "${local.region}/${subnet.name}" => {
+    id              = subnet.id
+    name            = subnet.name
+    region          = subnet.region
+    self_link       = subnet.self_link
+    ip_cidr_range   = subnet.ip_cidr_range
+    gateway_address = subnet.gateway_address
+    network         = subnet.network
+  } }
 }

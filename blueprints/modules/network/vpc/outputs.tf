@@ -64,5 +64,5 @@ output "subnetwork_stack_type" {
 
 output "subnetworks" {
   description = "Every subnetwork, by REGION/NAME."
-  value       = { for name, subnet in google_compute_subnetwork.this : "${local.subnets[name].region}/${name}" => subnet }
+  value       = { for name, subnet in local.created : "${local.subnets[name].region}/${name}" => subnet }
 }

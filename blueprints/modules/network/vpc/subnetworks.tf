@@ -22,7 +22,25 @@ locals {
       for_machines = contains(["PRIVATE", "PRIVATE_RFC_1918"], try(subnet.purpose, "PRIVATE"))
     })
   }
-  primary = google_compute_subnetwork.this[local.requested[0].subnet_name]
+
+  # Not the whole resource: Terraform warns of its deprecated attributes wherever it is used.
+  created = {
+    for name, subnet in google_compute_subnetwork.this : name => {
+      id                       = subnet.id
+      name                     = subnet.name
+      region                   = subnet.region
+      self_link                = subnet.self_link
+      ip_cidr_range            = subnet.ip_cidr_range
+      gateway_address          = subnet.gateway_address
+      network                  = subnet.network
+      stack_type               = subnet.stack_type
+      purpose                  = subnet.purpose
+      private_ip_google_access = subnet.private_ip_google_access
+      secondary_ip_range       = subnet.secondary_ip_range
+      project                  = subnet.project
+    }
+  }
+  primary = local.created[local.requested[0].subnet_name]
 
   secondary_ranges = {
     for entry in concat(

@@ -19,19 +19,19 @@ provider "helm" {
 module "networks" {
   source = "../../internal/gke-networks"
 
-  cluster    = module.access.cluster
-  interfaces = var.additional_networks
-  names      = var.k8s_network_names
+  cluster_exists = module.access.cluster_exists
+  interfaces     = var.additional_networks
+  names          = var.k8s_network_names
 }
 
 module "namespace" {
   source = "../../internal/manifests"
   count  = var.namespace == "default" ? 0 : 1
 
-  cluster   = module.access.cluster
-  name      = "namespace"
-  shared    = true
-  documents = [yamlencode({ apiVersion = "v1", kind = "Namespace", metadata = { name = var.namespace } })]
+  cluster_exists = module.access.cluster_exists
+  name           = "namespace"
+  shared         = true
+  documents      = [yamlencode({ apiVersion = "v1", kind = "Namespace", metadata = { name = var.namespace } })]
 }
 
 data "google_project" "this" {
@@ -43,8 +43,8 @@ module "workload_identity" {
   source = "../../internal/manifests"
   count  = var.configure_workload_identity_sa ? 1 : 0
 
-  cluster = module.access.cluster
-  name    = "workload-identity"
+  cluster_exists = module.access.cluster_exists
+  name           = "workload-identity"
   documents = [yamlencode({
     apiVersion = "v1"
     kind       = "ServiceAccount"
@@ -72,7 +72,7 @@ resource "google_service_account_iam_member" "workload_identity" {
 module "inference_crds" {
   source = "../../internal/published-manifests"
 
-  cluster         = module.access.cluster
+  cluster_exists  = module.access.cluster_exists
   download_mirror = var.download_mirror
   urls = var.enable_inference_gateway ? {
     inference-gateway = "https://github.com/kubernetes-sigs/gateway-api-inference-extension/releases/download/v1.0.0/manifests.yaml"

@@ -14,7 +14,7 @@ provider "helm" {
 module "networks" {
   source = "../../internal/gke-networks"
 
-  cluster    = module.access.cluster
-  interfaces = var.additional_networks
-  names      = { rdma_prefix = "${coalesce(var.rdma_subnetwork_name_prefix, "rdma")}-" }
+  cluster_exists = module.access.cluster_exists
+  interfaces     = var.additional_networks
+  names          = { rdma_prefix = "${coalesce(var.rdma_subnetwork_name_prefix, "rdma")}-" }
 }

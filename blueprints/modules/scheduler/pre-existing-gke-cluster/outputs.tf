@@ -5,7 +5,7 @@ output "cluster_id" {
 
 output "gke_cluster_exists" {
   description = "True once the cluster has been found."
-  value       = module.access.cluster.exists
+  value       = module.access.cluster_exists
 }
 
 output "gke_version" {
