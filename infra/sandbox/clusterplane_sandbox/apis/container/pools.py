@@ -107,16 +107,19 @@ class Pools:
         for cluster in self._resources.under(f"container/projects/{call.project}/").values():
             counts = self._clusters.node_counts(cluster)
             for pool in cluster["nodePools"]:
-                groups += [
-                    links.identity(links.path_of(url))
-                    | {
-                        "instanceGroup": url.replace("/instanceGroupManagers/", "/instanceGroups/"),
-                        "targetSize": counts.get(pool["name"], {}).get(zone, 0),
-                    }
-                    for url in pool["instanceGroupUrls"]
-                    if f"/zones/{zone}/" in url
-                ]
+                size = counts.get(pool["name"], {}).get(zone, 0)
+                groups += [_group(url, size) for url in pool["instanceGroupUrls"] if f"/zones/{zone}/" in url]
         return groups
+
+
+def _group(url: str, size: int) -> Json:
+    template = f"{url.partition('/zones/')[0]}/global/instanceTemplates/{values.last(url).removesuffix('-grp')}"
+    return links.identity(links.path_of(url)) | {
+        "instanceGroup": url.replace("/instanceGroupManagers/", "/instanceGroups/"),
+        "instanceTemplate": template,
+        "versions": [{"instanceTemplate": template}],
+        "targetSize": size,
+    }
 
 
 def _quota_error(region: str) -> errors.ApiError:
