@@ -53,10 +53,7 @@ deployment_groups:
       name: nodes
       project_roles:
       - artifactregistry.reader
-      - logging.logWriter
-      - monitoring.metricWriter
-      - monitoring.viewer
-      - stackdriver.resourceMetadata.writer
+      - container.defaultNodeServiceAccount
       - storage.objectViewer
 
   # The system nodes run as this account, and so do pods that name workload-identity-k8s-sa.
@@ -66,10 +63,7 @@ deployment_groups:
       name: jobs
       project_roles:
       - artifactregistry.reader
-      - logging.logWriter
-      - monitoring.metricWriter
-      - monitoring.viewer
-      - stackdriver.resourceMetadata.writer
+      - container.defaultNodeServiceAccount
       - storage.objectUser
 
   - id: cluster

@@ -35,7 +35,7 @@ output "has_gpu" {
 
 output "instance_templates" {
   description = "The instance templates from which GKE creates the nodes."
-  value       = [for manager in data.google_compute_instance_group_manager.this : manager.version[0].instance_template]
+  value       = flatten(data.google_compute_instance_group_manager.this[*].version[*].instance_template)
 }
 
 output "instructions" {
