@@ -10,15 +10,11 @@ module "mount" {
 }
 
 locals {
-  # A parent directory is mounted before what lies below it.
-  directories = sort(distinct(var.network_storage[*].local_mount))
+  # The last entry for a directory wins. The map's order mounts a parent before what lies below it.
+  entries = { for index, storage in var.network_storage : storage.local_mount => index... }
 
-  runners = flatten([
-    for directory in local.directories : [
-      for index, storage in var.network_storage : [
-        try(length(storage.client_install_runner), 0) > 0 ? storage.client_install_runner : module.mount[index].client_install_runner,
-        try(length(storage.mount_runner), 0) > 0 ? storage.mount_runner : module.mount[index].mount_runner,
-      ] if storage.local_mount == directory
-    ]
-  ])
+  runners = [
+    for pair in setproduct([for indexes in local.entries : reverse(indexes)[0]], ["client_install_runner", "mount_runner"]) :
+    try(length(var.network_storage[pair[0]][pair[1]]), 0) > 0 ? var.network_storage[pair[0]][pair[1]] : module.mount[pair[0]].network_storage[pair[1]]
+  ]
 }

@@ -4,6 +4,6 @@ output "runners" {
     type        = runner.type
     destination = runner.destination
     args        = lookup(runner, "args", "")
-    content     = contains(keys(runner), "content") ? runner.content : file(runner.source)
+    content     = runner.content
   })]
 }

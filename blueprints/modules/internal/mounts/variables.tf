@@ -10,4 +10,17 @@ variable "network_storage" {
     mount_runner          = optional(map(string))
   }))
   nullable = false
+
+  validation {
+    condition     = alltrue([for storage in var.network_storage : storage.server_ip != "$controller"])
+    error_message = "server_ip cannot be $controller: a Slurm controller shares only /home and /opt/apps."
+  }
+
+  validation {
+    condition = alltrue([
+      for runner in concat(var.network_storage[*].client_install_runner, var.network_storage[*].mount_runner) :
+      !can(runner.source)
+    ])
+    error_message = "A file system's runners must have content. A source file is not read here."
+  }
 }

@@ -1,3 +1,3 @@
 terraform {
-  required_version = ">= 1.12.2"
+  required_version = ">= 1.12"
 }

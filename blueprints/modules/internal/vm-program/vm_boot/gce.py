@@ -36,6 +36,12 @@ def endpoint(api: str) -> str:
     return f"{gateway.rstrip('/')}/{api}" if gateway else f"https://{api}.googleapis.com"
 
 
+def metadata(path: str) -> str:
+    host = os.environ.get("GCE_METADATA_HOST", "metadata.google.internal")
+    request = urllib.request.Request(f"http://{host}/computeMetadata/v1/{path}", headers={"Metadata-Flavor": "Google"})
+    return _open(request, urllib.request.ProxyHandler({})).decode()
+
+
 def call(method: str, url: str, body: Optional[Json] = None) -> Json:
     data = None if body is None else json.dumps(body).encode()
     answer: Json = json.loads(fetch(method, url, data))
@@ -70,15 +76,9 @@ def patiently(action: Callable[[], T]) -> T:
 
 
 def _authorized(method: str, url: str, data: Optional[bytes]) -> bytes:
-    headers = {"Authorization": f"Bearer {_token()}", "Content-Type": "application/json"}
+    token = json.loads(metadata("instance/service-accounts/default/token"))["access_token"]
+    headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
     return _open(urllib.request.Request(url, data, headers, method=method), urllib.request.ProxyHandler())
-
-
-def _token() -> str:
-    host = os.environ.get("GCE_METADATA_HOST", "metadata.google.internal")
-    url = f"http://{host}/computeMetadata/v1/instance/service-accounts/default/token"
-    request = urllib.request.Request(url, headers={"Metadata-Flavor": "Google"})
-    return str(json.loads(_open(request, urllib.request.ProxyHandler({})))["access_token"])
 
 
 def _open(request: urllib.request.Request, proxies: urllib.request.ProxyHandler) -> bytes:

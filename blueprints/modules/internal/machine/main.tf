@@ -1,0 +1,73 @@
+module "hardware" {
+  source       = "../hardware"
+  machine_type = var.spec.machine_type
+}
+
+locals {
+  hardware = module.hardware.machine
+
+  # Compute Engine refuses any thread count where there is no choice.
+  hardware_threads = coalesce(local.hardware.threads_per_core, 2)
+  shared_core      = can(regex("-(micro|small|medium)$", var.spec.machine_type))
+  chooses_threads  = local.hardware_threads > 1 && !local.shared_core && local.hardware.vcpus != 1
+
+  gpus          = [for gpu in var.spec.guest_accelerator : gpu if gpu.count > 0]
+  interruptible = var.spec.preemptible || var.spec.provisioning_model == "SPOT"
+  can_migrate = !anytrue([
+    local.interruptible,
+    length(local.gpus) > 0,
+    local.hardware.accelerator_count > 0,
+    var.spec.enable_confidential_vm,
+    var.spec.provisioning_model == "RESERVATION_BOUND",
+    can(regex("^h\\d", var.spec.machine_type)),
+  ])
+
+  nic_type = lookup({
+    virtio_enabled = "VIRTIO_NET"
+    gvnic_enabled  = "GVNIC"
+    tier_1_enabled = "GVNIC"
+  }, var.spec.bandwidth_tier, null)
+
+  image = var.spec.instance_image
+
+  machine = merge(var.spec, {
+    architecture     = coalesce(local.hardware.architecture, "amd64")
+    hardware_threads = local.hardware_threads
+    built_in_ssds    = length(local.hardware.local_ssd_counts) == 1 ? local.hardware.local_ssd_counts[0] : 0
+
+    guest_accelerator   = local.gpus
+    automatic_restart   = local.interruptible ? false : coalesce(var.spec.automatic_restart, true)
+    on_host_maintenance = coalesce(var.spec.on_host_maintenance, local.can_migrate ? "MIGRATE" : "TERMINATE")
+    preemptible         = local.interruptible
+    termination_action  = var.spec.provisioning_model == "SPOT" ? coalesce(var.spec.termination_action, "STOP") : null
+
+    image = length(local.image) == 0 ? null : join("/", [
+      "projects/${local.image.project}/global/images",
+      contains(keys(local.image), "name") ? local.image.name : "family/${local.image.family}",
+    ])
+
+    advanced_machine_features = merge(var.spec.advanced_machine_features, {
+      threads_per_core = local.chooses_threads ? var.spec.advanced_machine_features.threads_per_core : null
+    })
+
+    metadata = tomap(merge(
+      var.spec.enable_oslogin == null ? {} : { enable-oslogin = upper(tostring(var.spec.enable_oslogin)) },
+      var.spec.allow_automatic_updates ? {} : { google_disable_automatic_updates = "TRUE" },
+      var.spec.metadata,
+    ))
+
+    network_interfaces = tolist([
+      for nic in var.spec.network_interfaces : merge(nic, {
+        network_ip = nic.network_ip == "" ? null : nic.network_ip
+        nic_type   = nic.nic_type == null ? local.nic_type : nic.nic_type
+      })
+    ])
+
+    # Only the HPC image reads the metadata key above.
+    runners = tolist([
+      for script in ["stop-automatic-updates.sh"] :
+      tomap({ type = "shell", destination = script, content = file("${path.module}/${script}") })
+      if !var.spec.allow_automatic_updates
+    ])
+  })
+}

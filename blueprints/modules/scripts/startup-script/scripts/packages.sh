@@ -1,0 +1,1 @@
+../../../internal/mount/scripts/packages.sh
