@@ -1,0 +1,152 @@
+"""Slurm's own files, from the cluster's configuration."""
+
+from typing import Dict, Mapping, NamedTuple
+
+from slurm_agent import system
+from slurm_agent.config import Config, Nodeset, Partition
+
+CGROUP_CONF = "ConstrainCores=yes\nConstrainDevices=yes\nConstrainRAMSpace=yes\n"
+
+OPTIONAL_LISTS = {
+    "CommunicationParameters": "NoAddrCache",
+    "LaunchParameters": "use_interactive_step",
+    "SchedulerParameters": "salloc_wait_nodes",
+}
+
+
+class MachineType(NamedTuple):
+    vcpus: int
+    memory_mb: int
+    gpus: int
+
+
+class Shape(NamedTuple):
+    """What Slurm may count on. A node that reports less is turned away."""
+
+    cpus: int
+    threads: int
+    memory_mb: int
+    gpus: int
+
+
+def shape(nodeset: Nodeset, machine: MachineType) -> Shape:
+    cores = nodeset.visible_cores or max(machine.vcpus // nodeset.hardware_threads, 1)
+    threads = min(nodeset.threads or nodeset.hardware_threads, machine.vcpus)
+    for_the_kernel = 400 + 30 * machine.memory_mb // 1024
+    return Shape(cores * threads, threads, machine.memory_mb - for_the_kernel, nodeset.gpus or machine.gpus)
+
+
+def parameters(config: Config) -> Dict[str, str]:
+    """The keys of slurm.conf that concern the whole cluster."""
+    auth = "slurm" if config.native_auth else "munge"
+    static = [_hostlist(nodeset, nodeset.static) for nodeset in config.nodesets.values() if nodeset.static]
+    generated = {
+        "ClusterName": config.cluster,
+        "SlurmctldHost": f"{config.cluster}-controller({config.controller_address})",
+        "SlurmctldPort": "6817",
+        "SlurmUser": "slurm",
+        "AuthType": f"auth/{auth}",
+        "CredType": f"cred/{auth}",
+        "StateSaveLocation": str(system.STATE),
+        "SlurmdSpoolDir": "/var/spool/slurmd",
+        "SlurmctldLogFile": str(system.LOGS / "slurmctld.log"),
+        "SlurmdLogFile": str(system.LOGS / "slurmd.log"),
+        "JobCompType": "jobcomp/filetxt",
+        "JobCompLoc": str(system.LOGS / "jobs.log"),
+        "MailProg": "/bin/true",
+        "SelectType": "select/cons_tres",
+        "SelectTypeParameters": "CR_Core_Memory",
+        "GresTypes": "gpu",
+        "ProctrackType": "proctrack/cgroup",
+        "TaskPlugin": "task/affinity,task/cgroup",
+        "ReturnToService": "2",
+        # A VM that is made again has a new address, which only the controller learns.
+        "SlurmctldParameters": "enable_configless,cloud_reg_addrs",
+        "TreeWidth": "65533",
+        "PrivateData": "cloud",  # without it, Slurm 22.05 hides nodes that are powered down
+        "ResumeProgram": str(system.COMMANDS / "resume"),
+        "ResumeFailProgram": str(system.COMMANDS / "resume-failed"),
+        "SuspendProgram": str(system.COMMANDS / "suspend"),
+        "EpilogSlurmctld": str(system.COMMANDS / "job-ended"),
+        "ResumeRate": "0",
+        "ResumeTimeout": "900",  # enough to install Slurm and build a GPU driver at boot
+        "SuspendRate": "0",
+        "SuspendTime": "300",
+        "SuspendTimeout": "300",
+        "SuspendExcNodes": ",".join(static),
+        **(OPTIONAL_LISTS if config.optional_lists else {}),
+    }
+    return _overridden(generated, config.conf)
+
+
+def controller_endpoint(config: Config) -> str:
+    settings = parameters(config)
+    address = settings["SlurmctldHost"].rpartition("(")[2].rstrip(")")
+    return f"{address}:{settings['SlurmctldPort'].partition('-')[0]}"
+
+
+def files(config: Config, machines: Mapping[str, MachineType]) -> Dict[str, str]:
+    nodesets = config.nodesets.values()
+    shapes = {nodeset.name: shape(nodeset, machines[nodeset.machine_type]) for nodeset in nodesets}
+    nodes = {nodeset.name: _node(nodeset, shapes[nodeset.name]) for nodeset in nodesets}
+    lines = [
+        "# Generated from the blueprint; edits are overwritten.",
+        *(f"{key}={value}" for key, value in parameters(config).items()),
+        *map(_line, nodes.values()),
+        *(_line(_partition(partition, nodes)) for partition in config.partitions.values()),
+    ]
+    devices = [
+        f"NodeName={nodes[name]['NodeName']} Name=gpu File=/dev/nvidia{_indexes(found.gpus)}\n"
+        for name, found in shapes.items()
+        if found.gpus
+    ]
+    return {
+        "slurm.conf": "\n".join(lines) + "\n",
+        "gres.conf": "".join(devices),
+        "cgroup.conf": config.cgroup_conf or CGROUP_CONF,
+    }
+
+
+def _node(nodeset: Nodeset, found: Shape) -> Dict[str, str]:
+    generated = {
+        "NodeName": _hostlist(nodeset, nodeset.static + nodeset.dynamic),
+        "State": "CLOUD",
+        "CPUs": str(found.cpus),
+        "ThreadsPerCore": str(found.threads),
+        "RealMemory": str(found.memory_mb),
+        "Gres": f"gpu:{found.gpus}" if found.gpus else "",
+    }
+    return _overridden(generated, nodeset.conf)
+
+
+def _partition(partition: Partition, nodes: Mapping[str, Dict[str, str]]) -> Dict[str, str]:
+    members = [nodes[name] for name in partition.nodesets]
+    generated = {
+        "PartitionName": partition.name,
+        "Nodes": ",".join(node["NodeName"] for node in members),
+        "Default": "YES" if partition.default else "NO",
+        "DefMemPerCPU": str(min(int(node["RealMemory"]) // int(node["CPUs"]) for node in members)),
+        "OverSubscribe": "EXCLUSIVE" if partition.exclusive else "",
+    }
+    if any(key.lower() in ("defmempernode", "defmempergpu") for key in partition.conf):
+        del generated["DefMemPerCPU"]  # Slurm takes only one of the three
+    return _overridden(generated, partition.conf)
+
+
+def _overridden(generated: Mapping[str, str], given: Mapping[str, str]) -> Dict[str, str]:
+    """Slurm's keys ignore case. An empty value leaves a key out."""
+    spelling = {key.lower(): key for key in generated}
+    merged = {**generated, **{spelling.get(key.lower(), key): value for key, value in given.items()}}
+    return {key: value for key, value in merged.items() if value}
+
+
+def _line(keys: Mapping[str, str]) -> str:
+    return " ".join(f'{key}="{value}"' if " " in value else f"{key}={value}" for key, value in keys.items())
+
+
+def _hostlist(nodeset: Nodeset, count: int) -> str:
+    return f"{nodeset.name}-{_indexes(count)}"
+
+
+def _indexes(count: int) -> str:
+    return "0" if count == 1 else f"[0-{count - 1}]"

@@ -1,0 +1,106 @@
+"""What Terraform tells the agent: about the cluster (slurm-cluster/config.tf) and this host (slurm-boot/main.tf)."""
+
+import json
+from pathlib import Path
+from typing import Dict, List, NamedTuple, Optional
+
+from slurm_agent import system
+from vm_boot import gce
+
+Runners = List[Dict[str, str]]
+
+IN_USE = system.HOME / "config.json"
+
+
+class Host(NamedTuple):
+    config: str  # a gs:// address
+    role: str
+    nodeset: str
+    startup_script: str
+    follow_changes: bool
+
+
+class Nodeset(NamedTuple):
+    name: str
+    static: int
+    dynamic: int
+    conf: Dict[str, str]
+    template: str
+    machine_type: str
+    hardware_threads: int
+    threads: Optional[int]
+    visible_cores: Optional[int]
+    gpus: Optional[int]  # None: those of the machine type
+    region: str
+    zones: List[str]
+    target_shape: str
+    compact: bool
+    reservation: str
+    replace_on_change: bool
+    runners: Runners
+
+    @property
+    def nodes(self) -> List[str]:
+        return [f"{self.name}-{index}" for index in range(self.static + self.dynamic)]
+
+    @property
+    def static_nodes(self) -> List[str]:
+        return self.nodes[: self.static]
+
+
+class Partition(NamedTuple):
+    name: str
+    default: bool
+    exclusive: bool
+    conf: Dict[str, str]
+    nodesets: List[str]
+
+
+class Config(NamedTuple):
+    cluster: str
+    project: str
+    controller_address: str
+    compute_labels: Dict[str, str]
+    policy_prefix: str
+    key: str
+    native_auth: bool
+    reconfigure: bool
+    optional_lists: bool
+    cgroup_conf: Optional[str]
+    conf: Dict[str, str]
+    controller_runners: Runners
+    login_mounts: Runners
+    login_runners: Runners
+    login_timeout: int
+    partitions: Dict[str, Partition]
+    nodesets: Dict[str, Nodeset]
+
+
+def nodeset_name(node: str) -> str:
+    return node.rpartition("-")[0]
+
+
+def parse(text: bytes) -> Config:
+    fields = json.loads(text)
+    fields["partitions"] = {item["name"]: Partition(**item) for item in fields["partitions"]}
+    fields["nodesets"] = {item["name"]: Nodeset(**item) for item in fields["nodesets"]}
+    return Config(**fields)
+
+
+def dump(config: Config) -> str:
+    fields = config._asdict()
+    fields["partitions"] = [partition._asdict() for partition in config.partitions.values()]
+    fields["nodesets"] = [nodeset._asdict() for nodeset in config.nodesets.values()]
+    return json.dumps(fields)
+
+
+def fetch(address: str) -> Config:
+    return parse(gce.read_object(address))
+
+
+def load() -> Config:
+    return parse(IN_USE.read_bytes())
+
+
+def read_host(path: Path = system.HOME / "settings.json") -> Host:
+    return Host(**json.loads(path.read_bytes()))

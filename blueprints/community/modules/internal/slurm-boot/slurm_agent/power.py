@@ -1,0 +1,121 @@
+"""What Slurm calls to start and stop nodes. Each is safe to call twice."""
+
+import logging
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Dict, Iterator, List, Mapping, NamedTuple, Sequence
+
+from slurm_agent import backoff, slurm
+from slurm_agent.compute import Compute, Failure
+from slurm_agent.config import Config, Nodeset, nodeset_name
+
+MOST_PER_REQUEST = 1000
+MOST_PER_POLICY = 150
+
+
+class Batch(NamedTuple):
+    """The VMs of one bulkInsert."""
+
+    nodeset: Nodeset
+    names: List[str]
+    all_or_none: bool
+    compact: bool
+
+
+def batches(nodeset: Nodeset, wanted: Sequence[str], jobs: Mapping[str, List[str]]) -> Iterator[Batch]:
+    """A job needs all its nodes, and close together. Static nodes only the latter; the others neither."""
+    static = set(nodeset.static_nodes)
+    left = set(wanted) - static
+    yield from _split(nodeset, sorted(static.intersection(wanted)), False, nodeset.compact)
+    for nodes in jobs.values():
+        own = left.intersection(nodes)
+        if len(own) > 1:
+            left -= own
+            yield from _split(nodeset, sorted(own), True, nodeset.compact)
+    yield from _split(nodeset, sorted(left), False, False)
+
+
+def resume(config: Config, names: Sequence[str]) -> None:
+    started = time.time()
+    compute, jobs = Compute(config), slurm.starting_jobs()
+    existing = [vm for name, vm in compute.vms().items() if name in names]
+    compute.delete(vm for vm in existing if not vm.is_running)
+    running = {vm.name for vm in existing if vm.is_running}
+
+    def create(batch: Batch) -> None:
+        logging.info("creating %s", ",".join(batch.names))
+        failure = compute.create(batch.nodeset, batch.names, all_or_none=batch.all_or_none, compact=batch.compact)
+        missing = sorted(set(batch.names) - set(compute.vms()))
+        if missing:
+            reason = _hold_back(batch.nodeset, failure, started)
+            for job in (job for job, nodes in jobs.items() if set(nodes).intersection(missing)):
+                slurm.tell_job(job, reason)
+            slurm.set_state(missing, "down", reason)  # which requeues their jobs
+            slurm.set_state(missing, "power_down_force")  # or they would wait out ResumeTimeout
+
+    wanted = _by_nodeset(config, [name for name in names if name not in running])
+    with ThreadPoolExecutor(16) as pool:
+        list(
+            pool.map(create, [b for name, nodes in wanted.items() for b in batches(config.nodesets[name], nodes, jobs)])
+        )
+
+
+def resume_failed(config: Config, names: Sequence[str]) -> None:
+    """The VMs were made, but slurmd never answered. A broken startup script would do that for ever."""
+    compute = Compute(config)
+    vms = [vm for name, vm in compute.vms().items() if name in names]
+    started = min((vm.created for vm in vms), default=time.time())
+    failure = Failure("RESUME_TIMEOUT: the VM did not start slurmd in time; see its startup log.", passing=False)
+    for name, nodes in _by_nodeset(config, names).items():
+        slurm.set_state(nodes, "down", _hold_back(config.nodesets[name], failure, started))
+    compute.delete(vms)
+
+
+def suspend(config: Config, names: Sequence[str]) -> None:
+    compute = Compute(config)
+    vms = [vm for name, vm in compute.vms().items() if name in names]
+    compute.delete(vms)
+    if vms:
+        oldest = min(vm.created for vm in vms)
+        with backoff.records() as records:
+            for name, record in records.items():
+                records[name] = backoff.after_freeing(record, oldest, time.time())
+
+
+def job_ended(config: Config, partition: str, names: Sequence[str]) -> None:
+    if partition in config.partitions and config.partitions[partition].exclusive:
+        static = {node for nodeset in config.nodesets.values() for node in nodeset.static_nodes}
+        used = [node for node in slurm.nodes().values() if node.name in names and node.name not in static]
+        slurm.retire([node.name for node in used if node.is_serving and "DRAIN" not in node.flags], "its job ended")
+
+
+def _hold_back(nodeset: Nodeset, failure: Failure, started: float) -> str:
+    """Takes the nodeset's spare nodes out of service, since they would fail alike. Returns the reason to show."""
+    with backoff.records() as records:
+        record = backoff.after_failure(records.get(nodeset.name), failure.passing, started, time.time())
+        records[nodeset.name] = record
+    reason = f"{' '.join(failure.reason.split())[:300]} ({record.describe()})"
+    spare = [
+        node.name
+        for node in slurm.nodes().values()
+        if nodeset_name(node.name) == nodeset.name
+        and node.is_off
+        and "IDLE" in node.flags
+        and "DRAIN" not in node.flags
+    ]
+    slurm.set_state(spare, "down", reason)
+    return reason
+
+
+def _split(nodeset: Nodeset, names: List[str], all_or_none: bool, compact: bool) -> Iterator[Batch]:
+    size = MOST_PER_POLICY if compact else MOST_PER_REQUEST
+    for start in range(0, len(names), size):
+        yield Batch(nodeset, names[start : start + size], all_or_none, compact and len(names) > 1)
+
+
+def _by_nodeset(config: Config, names: Sequence[str]) -> Dict[str, List[str]]:
+    grouped: Dict[str, List[str]] = {}
+    for name in names:
+        if nodeset_name(name) in config.nodesets:
+            grouped.setdefault(nodeset_name(name), []).append(name)
+    return grouped

@@ -1,0 +1,79 @@
+"""Slurm, through its own commands."""
+
+import logging
+import re
+from typing import Dict, FrozenSet, Iterable, List, NamedTuple, Tuple
+
+from slurm_agent import system
+
+# Starts the reason of each drain that we ask for, so that an administrator's own drain is never undone.
+RETIRED = "retired"
+
+
+class Node(NamedTuple):
+    name: str
+    flags: FrozenSet[str]
+    reason: str = ""
+
+    @property
+    def is_off(self) -> bool:
+        return bool(self.flags & {"POWERED_DOWN", "POWERING_DOWN"}) and "POWERING_UP" not in self.flags
+
+    @property
+    def is_serving(self) -> bool:
+        return not self.flags & {"DOWN", "POWERED_DOWN", "POWERING_DOWN", "POWERING_UP"}
+
+    @property
+    def is_drained_by_hand(self) -> bool:
+        return "DRAIN" in self.flags and not self.reason.startswith((RETIRED, "POWER_DOWN_ASAP"))
+
+
+def version() -> Tuple[int, ...]:
+    return tuple(int(part) for part in re.findall(r"\d+", system.run(system.program("slurmd"), "-V"))[:2])
+
+
+def expand(hostlist: str) -> List[str]:
+    return system.run("scontrol", "show", "hostnames", hostlist).split()
+
+
+def nodes() -> Dict[str, Node]:
+    found = {}
+    for line in system.run("scontrol", "--all", "--oneliner", "show", "nodes").splitlines():
+        node = re.match(r"NodeName=(\S+) .*? State=(\S+)", line)
+        reason = re.search(r" Reason=(.*)", line)
+        if node:
+            flags = frozenset(re.findall(r"[A-Z_]+", node[2]))
+            found[node[1]] = Node(node[1], flags, reason[1] if reason else "")
+    return found
+
+
+def starting_jobs() -> Dict[str, List[str]]:
+    """The nodes of each job that waits for some of them to boot."""
+    listing = system.run("squeue", "--all", "--noheader", "--states=CONFIGURING", "--format=%A %N")
+    return {job: expand(hostlist) for job, hostlist in map(str.split, listing.splitlines())}
+
+
+def set_state(names: Iterable[str], state: str, reason: str = "") -> None:
+    hostlist = ",".join(names)
+    if hostlist:
+        logging.info("%s: %s %s", hostlist, state, reason)
+        reasons = [f"reason={reason}"] if reason else []
+        _try("scontrol", "update", f"nodename={hostlist}", f"state={state}", *reasons)
+
+
+def retire(names: Iterable[str], why: str) -> None:
+    """Delete these nodes' VMs once their jobs have ended."""
+    set_state(names, "power_down_asap", f"{RETIRED}: {why}")
+
+
+def tell_job(job: str, message: str) -> None:
+    _try("scontrol", "update", f"jobid={job}", f"admincomment={message}")
+    _try("scontrol", "notify", job, message)
+
+
+def _try(*command: str) -> None:
+    """A job or a node may have moved on since we looked. That must not stop the rest."""
+    try:
+        system.run(*command)
+    except system.AgentError as error:
+        logging.warning("%s", error)

@@ -1,0 +1,95 @@
+locals {
+  bucket = var.bucket.create ? google_storage_bucket.config[0].name : var.names.bucket
+  cloud  = var.slurm.cloud_parameters
+
+  parameters = {
+    PrivateData           = try(join(",", setunion(["cloud"], local.cloud.private_data)), null)
+    PrologFlags           = local.cloud.prolog_flags
+    ResumeRate            = local.cloud.resume_rate
+    ResumeTimeout         = local.cloud.resume_timeout
+    SchedulerParameters   = try(join(",", local.cloud.scheduler_parameters), null)
+    SlurmctldDebug        = var.slurm.debug ? "debug" : null
+    SlurmdDebug           = var.slurm.debug ? "debug" : null
+    SlurmdTimeout         = local.cloud.slurmd_timeout
+    SuspendRate           = local.cloud.suspend_rate
+    SuspendTimeout        = local.cloud.suspend_timeout
+    SwitchType            = local.cloud.switch_type
+    TopologyParam         = local.cloud.topology_param
+    TopologyPlugin        = local.cloud.topology_plugin
+    TreeWidth             = local.cloud.tree_width
+    UnkillableStepTimeout = local.cloud.unkillable_step_timeout
+  }
+
+  compact_families = ["a2", "a3", "a4", "c2", "c2d", "c3", "c3d", "c4", "c4d", "g2", "h3", "h4d", "n2", "n2d"]
+
+  # Read by slurm_agent/config.py.
+  config = {
+    cluster            = var.names.cluster
+    project            = var.names.project
+    controller_address = local.controller_address
+    compute_labels     = local.compute_labels
+    policy_prefix      = var.names.id
+    key                = google_secret_manager_secret_version.key.name
+    native_auth        = var.slurm.native_auth
+    reconfigure        = var.reconfigure
+    optional_lists     = !local.cloud.no_comma_params
+    cgroup_conf        = var.slurm.cgroup_conf
+    conf               = merge({ for key, value in local.parameters : key => tostring(value) if value != null }, local.hook_parameters, var.slurm.conf)
+
+    controller_runners = local.controller_runners
+    login_mounts       = module.login_mounts.runners
+    login_runners      = local.login_runners
+    login_timeout      = var.startup.login.timeout
+
+    partitions = [
+      for partition in var.partitions : merge(partition, { nodesets = formatlist("${var.names.cluster}-%s", partition.nodesets) })
+    ]
+    nodesets = [
+      for name, nodeset in local.nodesets : {
+        name              = name
+        static            = nodeset.static
+        dynamic           = nodeset.dynamic
+        conf              = nodeset.conf
+        template          = module.template[name].id
+        machine_type      = nodeset.machine.machine_type
+        hardware_threads  = nodeset.machine.hardware_threads
+        threads           = nodeset.machine.advanced_machine_features.threads_per_core
+        visible_cores     = nodeset.machine.advanced_machine_features.visible_core_count
+        gpus              = one(nodeset.machine.guest_accelerator[*].count)
+        region            = nodeset.region
+        zones             = nodeset.zones
+        target_shape      = nodeset.target_shape
+        compact           = nodeset.compact && contains(local.compact_families, split("-", nodeset.machine.machine_type)[0])
+        reservation       = nodeset.machine.reservation_name
+        replace_on_change = nodeset.replace_on_change
+        runners           = local.compute_runners[name]
+      }
+    ]
+  }
+}
+
+resource "google_storage_bucket" "config" {
+  count = var.bucket.create ? 1 : 0
+
+  project                     = var.names.project
+  name                        = var.names.bucket
+  location                    = local.region
+  labels                      = local.labels
+  uniform_bucket_level_access = true
+  public_access_prevention    = "enforced"
+
+  dynamic "encryption" {
+    for_each = var.bucket.kms_key[*]
+    content {
+      default_kms_key_name = encryption.value
+    }
+  }
+}
+
+# No VM's metadata holds any of this, so that changing it replaces no VM.
+resource "google_storage_bucket_object" "config" {
+  bucket       = local.bucket
+  name         = "${var.names.folder}/config.json"
+  content_type = "application/json"
+  content      = jsonencode(local.config)
+}

@@ -1,0 +1,98 @@
+locals {
+  machine = var.controller.machine
+  region  = replace(var.controller.zone, "/-[^-]+$/", "")
+  labels  = merge(local.machine.labels, var.names.labels)
+
+  controller_name    = "${var.names.cluster}-controller"
+  controller_address = one(concat(var.controller.static_ips, google_compute_address.controller[*].address))
+
+  nodesets = {
+    for nodeset in var.nodesets : "${var.names.cluster}-${nodeset.name}" => merge(nodeset, {
+      region = replace(nodeset.zones[0], "/-[^-]+$/", "")
+    })
+  }
+  compute_labels = merge(var.names.labels, { slurm_instance_role = "compute" })
+
+  # Hosts that name no image take the controller's, so that their Slurm versions match.
+  inherited_images = { (local.machine.architecture) = local.machine.image }
+}
+
+# Nodes find the controller by address: its short name does not resolve from other zones.
+resource "google_compute_address" "controller" {
+  count = length(var.controller.static_ips) == 0 ? 1 : 0
+
+  project      = var.names.project
+  region       = local.region
+  name         = local.controller_name
+  address_type = "INTERNAL"
+  subnetwork   = local.machine.network_interfaces[0].subnetwork
+  labels       = local.labels
+}
+
+module "template" {
+  source   = "../slurm-template"
+  for_each = local.nodesets
+
+  names              = var.names
+  nodeset            = each.key
+  machine            = each.value.machine
+  image              = lookup(local.inherited_images, each.value.machine.architecture, null)
+  region             = each.value.region
+  subnetwork         = each.value.subnetwork
+  subnetwork_project = each.value.subnetwork_project
+}
+
+module "controller" {
+  source = "../slurm-host"
+
+  names      = var.names
+  role       = "controller"
+  vm_names   = [local.controller_name]
+  zone       = var.controller.zone
+  static_ips = [local.controller_address]
+  machine = merge(local.machine, {
+    additional_disks = concat([for disk in local.machine.additional_disks : disk], [
+      for disk in var.controller.state_disk[*] : {
+        disk_name                           = "slurm-state"
+        device_name                         = "slurm-state"
+        disk_type                           = disk.type
+        disk_size_gb                        = disk.size
+        disk_labels                         = local.machine.disk_labels
+        disk_resource_manager_tags          = local.machine.disk_resource_manager_tags
+        disk_encryption_key                 = local.machine.disk_encryption_key
+        disk_encryption_key_service_account = local.machine.disk_encryption_key_service_account
+        auto_delete                         = true
+      }
+    ])
+  })
+
+  depends_on = [google_storage_bucket_object.config, module.access, terraform_data.slurm_compute_cleanup]
+}
+
+module "login" {
+  source   = "../slurm-host"
+  for_each = { for login in var.logins : login.name => login }
+
+  names      = var.names
+  role       = "login"
+  vm_names   = [for index in range(each.value.count) : format("%s-%s-%03d", var.names.cluster, each.key, index + 1)]
+  machine    = each.value.machine
+  image      = lookup(local.inherited_images, each.value.machine.architecture, null)
+  zone       = each.value.zone
+  static_ips = each.value.static_ips
+
+  depends_on = [google_storage_bucket_object.config, module.access]
+}
+
+# Compute VMs are in no state. Before Clusterplane applies a plan that deletes this, it deletes them (cloud/vm_hooks.py).
+resource "terraform_data" "slurm_compute_cleanup" {
+  triggers_replace = [var.names.id]
+
+  input = {
+    enabled       = var.cleanup_compute
+    project       = var.names.project
+    controller    = "zones/${var.controller.zone}/instances/${local.controller_name}"
+    labels        = local.compute_labels
+    policy_prefix = var.names.id
+  }
+}

@@ -1,0 +1,139 @@
+variable "bucket" {
+  description = "Whether to create the configuration's bucket, and with which key."
+  type        = object({ create = optional(bool, true), kms_key = optional(string) })
+  default     = {}
+}
+
+variable "cleanup_compute" {
+  description = "Delete the compute VMs and placement policies on destroy."
+  type        = bool
+}
+
+variable "controller" {
+  description = "The controller VM."
+  type = object({
+    machine    = any
+    zone       = string
+    static_ips = list(string)
+    state_disk = optional(object({ type = string, size = number }))
+  })
+}
+
+variable "default_mounts" {
+  description = "Share the controller's /home and /opt/apps."
+  type        = bool
+}
+
+variable "hooks" {
+  description = "Scripts to run around jobs: under prolog, epilog, task_prolog or task_epilog."
+  type        = map(list(object({ filename = string, content = string, source = string })))
+
+  validation {
+    condition     = alltrue([for script in flatten(values(var.hooks)) : (script.content == null) != (script.source == null)])
+    error_message = "Every prolog and epilog script needs either content or a source."
+  }
+
+  validation {
+    condition     = alltrue([for script in flatten(values(var.hooks)) : can(regex("^[\\w-][\\w.-]*$", script.filename))])
+    error_message = "The filename of a prolog or epilog script may hold only letters, digits, dots, hyphens and underscores."
+  }
+}
+
+variable "login_network_storage" {
+  description = "More file systems for the controller and the login nodes."
+  type        = list(any)
+  default     = []
+}
+
+variable "logins" {
+  description = "Groups of login nodes."
+  type        = list(object({ name = string, count = number, machine = any, zone = string, static_ips = list(string) }))
+  default     = []
+}
+
+variable "names" {
+  description = "The outputs of slurm-names."
+  type        = any
+}
+
+variable "network_storage" {
+  description = "File systems for every host."
+  type        = list(any)
+}
+
+variable "nodesets" {
+  description = "Groups of like compute nodes."
+  type = list(object({
+    name               = string
+    machine            = any
+    static             = number
+    dynamic            = number
+    conf               = map(string)
+    subnetwork         = string
+    subnetwork_project = optional(string)
+    zones              = list(string)
+    target_shape       = string
+    compact            = bool
+    network_storage    = list(any)
+    startup_script     = string
+    startup_timeout    = optional(number)
+    replace_on_change  = optional(bool, true)
+  }))
+
+  validation {
+    condition     = length(distinct(var.nodesets[*].name)) == length(var.nodesets)
+    error_message = "Two groups of nodes have the same name once it is shortened. Give each its own `name`."
+  }
+
+  validation {
+    condition     = alltrue([for nodeset in var.nodesets : length(distinct([for zone in nodeset.zones : replace(zone, "/-[^-]+$/", "")])) == 1])
+    error_message = "The zones of a group of nodes must be in one region."
+  }
+
+  validation {
+    condition     = alltrue([for nodeset in var.nodesets : nodeset.machine.reservation_name == "" || length(nodeset.zones) == 1])
+    error_message = "A reservation is in one zone. Leave `zones` out where reservation_name is set."
+  }
+
+  validation {
+    condition     = alltrue([for nodeset in var.nodesets : nodeset.machine.project_id == var.names.project])
+    error_message = "Compute nodes must be in the controller's project."
+  }
+}
+
+variable "partitions" {
+  description = "Partitions, with the names of their nodesets."
+  type        = list(object({ name = string, default = bool, exclusive = bool, conf = map(string), nodesets = list(string) }))
+
+  validation {
+    condition     = length(distinct(var.partitions[*].name)) == length(var.partitions)
+    error_message = "Two partitions have the same partition_name."
+  }
+
+  validation {
+    condition     = length([for partition in var.partitions : partition if partition.default]) <= 1
+    error_message = "Only one partition can have is_default."
+  }
+}
+
+variable "reconfigure" {
+  description = "Apply a changed configuration to the running cluster."
+  type        = bool
+}
+
+variable "slurm" {
+  description = "What goes into Slurm's own files."
+  type = object({
+    cloud_parameters = any
+    conf             = map(string)
+    cgroup_conf      = string
+    external_hooks   = bool
+    native_auth      = optional(bool, false)
+    debug            = optional(bool, false)
+  })
+}
+
+variable "startup" {
+  description = "The user's script for each role, and the seconds that it may take."
+  type        = map(object({ script = string, timeout = number }))
+}

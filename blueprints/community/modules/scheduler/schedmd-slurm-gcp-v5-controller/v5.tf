@@ -1,0 +1,1 @@
+../../internal/slurm-fronts/v5.tf

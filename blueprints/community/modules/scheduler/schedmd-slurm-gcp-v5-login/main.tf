@@ -1,0 +1,39 @@
+locals {
+  module_labels = { ghpc_module = "schedmd-slurm-gcp-v5-login", ghpc_role = "scheduler" }
+  public        = !var.disable_login_public_ips
+  name          = "login-${substr(sha256(var.module_id), 0, 8)}"
+}
+
+module "names" {
+  source = "../../internal/slurm-names"
+
+  project_id         = var.project_id
+  deployment_name    = var.deployment_name
+  slurm_cluster_name = var.slurm_cluster_name
+}
+
+module "access" {
+  source = "../../internal/slurm-access"
+
+  names    = module.names
+  title    = local.name
+  accounts = [module.machine.machine.service_account_email]
+
+  # The bucket and the secret exist once the controller does.
+  depends_on = [var.controller_instance_id]
+}
+
+module "login" {
+  source = "../../internal/slurm-host"
+
+  names          = module.names
+  role           = "login"
+  vm_names       = [for index in range(var.num_instances) : format("%s-%s-%03d", module.names.cluster, local.name, index + 1)]
+  machine        = module.machine.machine
+  zone           = var.zone
+  static_ips     = local.static_ips
+  startup_script = var.startup_script
+  follow_changes = var.enable_reconfigure
+
+  depends_on = [module.access]
+}

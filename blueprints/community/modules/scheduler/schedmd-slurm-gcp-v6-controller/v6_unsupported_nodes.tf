@@ -1,0 +1,1 @@
+../../internal/slurm-fronts/v6_unsupported_nodes.tf

@@ -1,0 +1,1 @@
+../../internal/slurm-fronts/machine.tf

@@ -1,0 +1,1 @@
+../../internal/slurm-fronts/v6.tf

@@ -1,0 +1,2 @@
+ghpc:
+  has_to_be_used: true
