@@ -1,0 +1,53 @@
+"""Timing processes and calls."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+Command = Sequence[str | Path]
+
+CLUSTERPLANE = Path(sys.executable).with_name("clusterplane")
+
+
+class Row(NamedTuple):
+    measure: str
+    result: str
+    against: str
+    target: str
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def processes(commands: Sequence[Command], rounds: int) -> list[Cost]:
+    """Each command's median cost. They take turns, after one round to warm the caches."""
+    runs = [[_run(command) for command in commands] for _ in range(rounds + 1)][1:]
+    return [Cost(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*runs, strict=True)]
+
+
+def _run(command: Command) -> Cost:
+    # A child's peak memory starts at its parent's, so a small process stands between.
+    launcher = [sys.executable, "-S", Path(__file__).with_name("launcher.py")]
+    launched = subprocess.run([*launcher, *command], capture_output=True, text=True)
+    assert launched.returncode == 0, launched.stderr
+    return Cost(*map(float, launched.stdout.split()))
+
+
+def timed(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
+
+
+def ratio(seconds: float, baseline: float, of: str) -> str:
+    return f"{seconds / baseline:.2f} × {of} ({duration(baseline)})"

@@ -1,0 +1,116 @@
+"""A TPU cluster's whole life, as a user lives it: with gcloud and kubectl, and through `make demo`."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+CASE = "gke-consumption-options--dws-flex-start--gke-tpu-v6e"
+DEPLOYMENT = "gke-tpu-v6-flex"
+BUCKET = "gs://demo-project-clusterplane-blueprints"
+needs_gcloud = pytest.mark.skipif(not shutil.which("gcloud"), reason="gcloud is not installed")
+
+
+def call(sandbox, function, **command):
+    printed = sandbox.run("gcloud", "functions", "call", function, "--data", json.dumps(command), "--format=json")
+    return json.loads(json.loads(printed.stdout))
+
+
+def kubectl(sandbox, *what):
+    return json.loads(sandbox.run("kubectl", "get", *what, "--output=json").stdout)["items"]
+
+
+def tpu_nodes(sandbox):
+    return kubectl(sandbox, "nodes", "--selector=cloud.google.com/gke-tpu-topology=4x4")
+
+
+def settled(sandbox, action):
+    def latest():
+        reply = sandbox.call("clusterplane-deployments", action="status", deployment=DEPLOYMENT)
+        request = reply.get("request", {})
+        return request.get("action") == action and request["state"] in ("succeeded", "failed", "rejected") and reply
+
+    reply = sandbox.wait_for(latest, timeout=600)
+    assert reply["request"]["state"] == "succeeded", reply["request"]["reason"]
+    return reply
+
+
+@needs_gcloud
+def test_cluster_toolkits_tpu_blueprint_is_deployed_runs_a_job_and_is_destroyed(shared, start_sandbox):
+    sandbox = start_sandbox()
+    sandbox.run("gcloud", "storage", "buckets", "create", "gs://demo-tf-state")
+    before = sandbox.resources().keys()
+
+    sandbox.run("gcloud", "storage", "cp", "-r", shared / "compat" / "cases" / CASE, BUCKET)
+
+    assert settled(sandbox, "deploy")["deployment"]["state"] == "ready"
+    assert tpu_nodes(sandbox) == []
+
+    job = {"name": "train", "image": "python:3.12", "command": "python train.py", "compute_type": "v6e-16"}
+    submit = json.dumps({"action": "submit", "request_id": "run-17", "deployment": DEPLOYMENT, **job})
+    sandbox.run("gcloud", "pubsub", "topics", "publish", "clusterplane-jobs", "--message", submit)
+
+    sandbox.wait_for(lambda: [pod["status"]["phase"] for pod in kubectl(sandbox, "pods")] == ["Running"] * 4)
+    assert [jobset["metadata"]["name"] for jobset in kubectl(sandbox, "jobsets")] == ["train"]
+    bound_to = sorted(pod["spec"]["nodeName"] for pod in kubectl(sandbox, "pods"))
+    assert bound_to == sorted(node["metadata"]["name"] for node in tpu_nodes(sandbox))
+
+    [listed] = call(sandbox, "clusterplane-deployments", action="list")["deployments"]
+    assert (listed["name"], listed["state"], listed["revision"]) == (DEPLOYMENT, "ready", 1)
+    assert "instructions_gke-tpu-v6-cluster" in listed["outputs"]
+    named = {"deployment": DEPLOYMENT, "name": "train"}
+    assert call(sandbox, "clusterplane-jobs", action="status", **named)["job"]["status"] == "Running"
+
+    assert call(sandbox, "clusterplane-jobs", action="cancel", **named)["job"]["status"] == "Cancelled"
+
+    sandbox.wait_for(lambda: not tpu_nodes(sandbox))
+    assert kubectl(sandbox, "jobsets") == []
+
+    assert call(sandbox, "clusterplane-deployments", action="destroy", deployment=DEPLOYMENT)["ok"]
+
+    assert settled(sandbox, "destroy")["deployment"]["state"] == "destroyed"
+    assert {name for name in sandbox.resources().keys() - before if not name.startswith("policies/")} == set()
+    assert sandbox.resources(DEPLOYMENT) == {}
+    state = f"gs://demo-tf-state/gke-tpu-v6e-flex/{DEPLOYMENT}/primary/default.tfstate"
+    assert json.loads(sandbox.run("gcloud", "storage", "cat", state).stdout)["resources"] == []
+    history = call(sandbox, "clusterplane-deployments", action="history", deployment=DEPLOYMENT)["requests"]
+    assert [each["action"] for each in history if each["state"] == "succeeded"] == ["destroy", "deploy"]
+
+
+@needs_gcloud
+def test_a_typo_is_rejected_at_its_line_and_starts_no_build(sandbox, tmp_path):
+    (tmp_path / "typo.yaml").write_text(
+        "blueprint_name: typo\n"
+        "vars: {project_id: demo-project, deployment_name: typo, region: us-central1}\n"
+        "deployment_groups:\n"
+        "- group: primary\n"
+        "  modules:\n"
+        "  - id: network\n"
+        "    source: modules/network/vpc\n"
+        "    settings:\n"
+        "      netwrok_name: typo\n"
+    )
+
+    sandbox.run("gcloud", "storage", "cp", tmp_path / "typo.yaml", BUCKET)
+
+    def recorded():
+        return sandbox.call("clusterplane-deployments", action="history", deployment="typo").get("requests")
+
+    [request] = sandbox.wait_for(recorded)
+    assert (request["state"], request["attempts"]) == ("rejected", [])
+    [finding] = [each for each in request["findings"] if "netwrok_name" in each["message"]]
+    assert (finding["file"], finding["line"], finding["column"]) == ("typo.yaml", 9, 7)
+    assert "network_name" in finding["hint"]
+
+
+def test_the_demo_tells_the_story_on_our_own_blueprint(tools):
+    demo = subprocess.run([sys.executable, "-m", "clusterplane_sandbox.demo"], capture_output=True, text=True)
+
+    assert demo.returncode == 0, demo.stdout + demo.stderr
+    assert demo.stdout.count("kube-scheduler bound train-") == 4
+    assert "job train: Cancelled" in demo.stdout
+    assert "history: destroy succeeded" in demo.stdout
