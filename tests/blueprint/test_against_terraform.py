@@ -204,7 +204,7 @@ def test_values_convert_to_types_as_in_terraform(tmp_path):
     assert [FAILS if each.mismatches else comparable(each.value) for each in conversions] == theirs
 
 
-# Terraform itself puts strings in Unicode's composed form, and the language drops leading empty lines and CRs before LF.
+# Terraform puts strings in Unicode's composed form, and the language drops leading empty lines and a CR before LF.
 AWKWARD = ["$", "%", "{", "}", "(", ")", "\\", '"', "'", "\n", "\r", "\t", " ", "#", ": ", "~", "${", "%{", "$(", "(("]
 PIECES = st.sampled_from([*AWKWARD, "))", "a", "é", "😀", "\0", "\x1b", "\x85", "\u2028", "\ufeff", "EOT", "1e3"])
 STRINGS = st.lists(PIECES, max_size=8).map("".join).filter(lambda each: "\r\n" not in each and each[:1] != "\n")

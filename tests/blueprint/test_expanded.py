@@ -41,6 +41,7 @@ def test_an_expanded_blueprint_expands_to_itself(workspace):
     assert (again.findings, again.blueprint.modules["vm"].unused) == ([], [])
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(VALUES)
 def test_any_value_survives_expansion(tmp_path_factory, value):

@@ -32,10 +32,12 @@ TOO_MUCH = {
     "directives": (lambda: expression('"' + "%{if true}" * 1000), "limit of 100"),
     "conditionals": (lambda: expression("true ? 1 : " * 1000), "limit of 100"),
     "splats": (lambda: expression("vars.a" + "[*]" * 1000), "limit of 100"),
+    "one string": (lambda: blueprint_text(vars="x: " + "$(1)" * 500_000), "10,000 expressions"),
     "a sum without end": (lambda: expression("(1) + " * 500_000), "50,000 tokens"),
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", TOO_MUCH)
 def test_past_a_limit_the_refusal_names_it(workspace, case):
     text, limit = TOO_MUCH[case]
@@ -58,6 +60,7 @@ def test_a_list_fed_by_very_many_modules_can_be_read_back(workspace):
     assert workspace.settings(expanded)["disks"].startswith("((flatten([module.d119.disks, module.d118.disks, ")
 
 
+@pytest.mark.slow
 def test_a_setting_too_costly_to_evaluate_is_left_to_terraform(workspace):
     assert workspace.blueprint(blueprint_text(vm(f"disks: '$({'[for a in range(999) : ' * 3}1]]])'")))
 

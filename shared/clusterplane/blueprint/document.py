@@ -109,6 +109,8 @@ def _position(name: str, mark: Any) -> Position:
 def _explain(error: yaml.MarkedYAMLError, name: str, report: Report) -> NoReturn:
     position = _position(name, error.problem_mark)
     line, problem = report.line(position), error.problem or ""
+    if "nesting depth" in problem:  # libyaml's own limit, which it can meet while looking ahead
+        report.past_limit(_limit_passed(0, 0), position)
     if "\t" in line[: len(line) - len(line.lstrip(" \t-"))] or "tab character" in problem:
         message, tab = "This line is indented with a tab, which YAML does not allow.", line.find("\t") + 1
         report.stop("tab-indentation", message, "Indent with spaces.", position._replace(column=tab or 1))

@@ -101,13 +101,14 @@ def node_of(item: Item, report: Report) -> Node:
         return Node([node_of(each, report) for each in content if not each.is_null], position, key_position)
     if isinstance(content, dict):
         return Node({key: node_of(each, report) for key, each in content.items()}, position, key_position)
-
-    def complain(rule: str, message: str, hint: str, fault: str, skip: int) -> None:
-        report.error(rule, message, hint, report.within(position, fault, skip=skip))
-
     try:
         value = scalars.resolve(content, tag)
-        return Node(strings.interpret(value, complain) if isinstance(value, str) else value, position, key_position)
+        if not isinstance(value, str):
+            return Node(value, position, key_position)
+        meaning, faults = strings.interpret(value)
+        for rule, message, hint, text, skip in faults:
+            report.error(rule, message, hint, report.within(position, text, skip=skip))
+        return Node(meaning, position, key_position)
     except scalars.ScalarError as error:
         report.error("invalid-scalar", f"{quoted(content)} {error}.", "Put it in quotes to make it text.", position)
     except LimitError as error:

@@ -40,7 +40,8 @@ def _providers(blueprint: Blueprint, group: Group) -> dict[str, Provider] | None
         if name in blueprint.vars
     }
     defaults = {
-        name: Provider(f"hashicorp/{name}", _DEFAULT_VERSION, configuration, True) for name in _DEFAULT_PROVIDERS
+        name: Provider(f"hashicorp/{name}", _DEFAULT_VERSION, configuration, group.position, implicit=True)
+        for name in _DEFAULT_PROVIDERS
     }
     # An expanded blueprint spells the defaults out.
     if declared is None or (blueprint.version and _spelling(declared) == _spelling(defaults)):

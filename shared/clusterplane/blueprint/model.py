@@ -91,6 +91,7 @@ class Provider(NamedTuple):
     source: str
     version: str
     configuration: dict[str, Node]
+    position: Position  # of the source; for a default, of its group
     implicit: bool = False  # a default, which the blueprint does not mention
 
 

@@ -21,7 +21,9 @@ def quoted(text: object) -> str:
     """A user's text for a message: short, and on one line."""
     shown = str(text)
     shown = shown if len(shown) <= _QUOTED_LENGTH else f"{shown[:_QUOTED_LENGTH]}..."
-    return '"' + "".join(each if each.isprintable() else ascii(each)[1:-1] for each in shown) + '"'
+    if not shown.isprintable():
+        shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in shown)
+    return f'"{shown}"'
 
 
 def choices(word: str, candidates: Collection[str], otherwise: str) -> str:

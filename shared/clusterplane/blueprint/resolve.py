@@ -44,18 +44,24 @@ class Resolver:
         self._typed: dict[tuple[str, str], Value] = {}
         self._defaults: dict[tuple[str, str], Value] = {}
 
-    def setting(self, module: Module, name: str, *keys: str | int) -> Resolved:
+    def value(self, module: Module, name: str) -> Value:
         """What the module will see: the setting in the input's type, or else the default."""
         declared = module.interface.inputs.get(name)
+        if name not in module.settings:
+            return self._default(declared.default, declared.type) if declared and declared.default else None
+        if (module.id, name) not in self._typed:
+            self._typed[module.id, name] = Unknown()  # the answer if a predicted output leads back here
+            value = self._scope.evaluate(module.settings[name])
+            self._typed[module.id, name] = types.convert(value, declared.type).value if declared else value
+        return self._typed[module.id, name]
+
+    def setting(self, module: Module, name: str, *keys: str | int) -> Resolved:
+        """`value`, or a part of it, with its places."""
+        value = _part(self.value(module, name), keys)
         if name in module.settings:
-            if (module.id, name) not in self._typed:
-                self._typed[module.id, name] = Unknown()  # the answer if a predicted output leads back here
-                value = self._scope.evaluate(module.settings[name])
-                self._typed[module.id, name] = types.convert(value, declared.type).value if declared else value
-            return self.placed(_part(self._typed[module.id, name], keys), module, name, keys)
-        if declared and declared.default is not None:
-            return Resolved(_part(self._default(declared.default, declared.type), keys), "default", module.position)
-        return Resolved(None, "absent", module.position)
+            return self.placed(value, module, name, keys)
+        declared = module.interface.inputs.get(name)
+        return Resolved(value, "default" if declared and declared.default else "absent", module.position)
 
     def given(self, module: Module, name: str, *keys: str | int) -> Resolved:
         """The setting as the module is given it, with no conversion and no default."""

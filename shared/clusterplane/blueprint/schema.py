@@ -164,7 +164,7 @@ def _providers(parent: Fields) -> dict[str, Provider] | None:
         check_identifier(name, "a provider", item.key, parent.report)
         fields = Fields(item, "A provider", ("source", "version", "configuration"), parent.report)
         source, version = fields.name("source", required=True), fields.name("version", required=True)
-        providers[name] = Provider(source.text, version.text, _configuration(fields))
+        providers[name] = Provider(source.text, version.text, _configuration(fields), source.position)
     return providers
 
 

@@ -1,39 +1,56 @@
 """The two notations for expressions in a blueprint's strings, `$(vars.x)` and `((var.x))`, and their escapes."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
+from clusterplane.blueprint import limits
 from clusterplane.blueprint.hcl import parser, syntax, text
 from clusterplane.blueprint.hcl.evaluate import reference_in
 from clusterplane.blueprint.hcl.values import Reference, Unknown, Value
 from clusterplane.blueprint.nodes import Expression, Node
 from clusterplane.blueprint.report import quoted
 
-# Takes the rule, the message, the hint, the text at fault, and how often that text comes earlier in the string.
-Complain = Callable[[str, str, str, str, int], None]
 Piece = str | Expression | Unknown
 
 _SHELL_HINT = r"Write $(vars.NAME) or $(MODULE_ID.OUTPUT). For a shell's $(...), write \$(...)."
+
+
+class Fault(NamedTuple):
+    rule: str
+    message: str
+    hint: str
+    text: str  # where it is in the string: at this text,
+    skip: int = 0  # after so many earlier occurrences of it
 
 
 def has_expression(string: str) -> bool:
     return _is_whole(string) or "$(" in string.replace("\\\\", "").replace("\\$(", "")
 
 
-def interpret(string: str, complain: Complain) -> Piece:
-    """A string's meaning; after a complaint, an Unknown that keeps whatever references could be read."""
+@lru_cache(maxsize=1024)
+def interpret(string: str) -> tuple[Piece, list[Fault]]:
+    """A string's meaning. If it has faults, that is an Unknown with whatever references could be read."""
     if _is_whole(string):
-        return _whole(string, complain)
+        return _whole(string)
     if string.startswith("\\") and _is_whole(string[1:]):
-        return string[1:]
+        return string[1:], []
     string = string.replace("\r\n", "\n").lstrip("\n")
     if "$(" not in string:
-        return string
+        return string, []
     pieces: list[Piece] = []
-    openings = 0
-    for line in string.split("\n"):
-        pieces += ["\n", *_scan(line, openings, complain)]
-        openings += line.count("$(")
-    return _joined([piece for piece in pieces[1:] if piece != ""])
+    faults, expressions = [], 0
+    for piece in _scan(string):
+        expressions += not isinstance(piece, str)
+        if expressions > limits.EXPRESSIONS_IN_STRING:
+            raise limits.LimitError(
+                f"A string has more than the limit of {limits.EXPRESSIONS_IN_STRING:,} expressions."
+            )
+        if isinstance(piece, Fault):
+            faults.append(piece)
+        if piece != "":
+            pieces.append(Unknown() if isinstance(piece, Fault) else piece)
+    return _joined(pieces), faults
 
 
 def written(value: str | Expression) -> str:
@@ -79,23 +96,22 @@ def _backslashes(piece: str) -> int:
     return len(piece) - len(piece.rstrip("\\"))
 
 
-def _whole(string: str, complain: Complain) -> Expression | Unknown:
+def _whole(string: str) -> tuple[Piece, list[Fault]]:
     source = string[2:-2]
     try:
         parsed = parser.parse(source)
     except syntax.ParseError as error:
         hint = r"Mend the expression. For text that starts with (( and ends with )), write \((."
-        complain("invalid-expression", f"{quoted(string)} is not an expression: {error}.", hint, "((", 0)
-        return Unknown()
-    found = [reference_in(variable.path) for variable in parsed.variables]
-    references = tuple(dict.fromkeys(each[0] for each in found if each))
-    for variable in (variable for variable, each in zip(parsed.variables, found, strict=True) if not each):
-        name = ".".join(variable.path)
-        hint = "Between (( and )), write var.NAME or module.ID.OUTPUT."
-        complain("invalid-reference", f"{quoted(name)} is neither a var nor a module's output.", hint, name, 0)
-    if not all(found):
-        return Unknown(references)
-    return Expression(_trimmed(source, parsed), references)
+        return Unknown(), [Fault("invalid-expression", f"{quoted(string)} is not an expression: {error}.", hint, "((")]
+    found = {".".join(variable.path): reference_in(variable.path) for variable in parsed.variables}
+    references = tuple(dict.fromkeys(each[0] for each in found.values() if each))
+    hint = "Between (( and )), write var.NAME or module.ID.OUTPUT."
+    faults = [_not_a_reference(name, hint, name, 0) for name, each in found.items() if not each]
+    return Unknown(references) if faults else Expression(_trimmed(source, parsed), references), faults
+
+
+def _not_a_reference(name: str, hint: str, text: str, skip: int) -> Fault:
+    return Fault("invalid-reference", f"{quoted(name)} is neither a var nor a module's output.", hint, text, skip)
 
 
 def _trimmed(source: str, parsed: parser.Parsed) -> str:
@@ -104,28 +120,30 @@ def _trimmed(source: str, parsed: parser.Parsed) -> str:
     return source[parsed.start : parsed.end] + "\n" * ends_in_heredoc
 
 
-def _scan(line: str, earlier_openings: int, complain: Complain) -> Iterator[Piece]:
-    def fault(rule: str, message: str) -> None:
-        complain(rule, message, _SHELL_HINT, "$(", earlier_openings + line.count("$(", 0, opening))
+def _scan(string: str) -> Iterator[Piece | Fault]:
+    openings = 0
+    for number, line in enumerate(string.split("\n")):
+        yield "\n" if number else ""
+        yield from _scan_line(line, openings)
+        openings += line.count("$(")
 
+
+def _scan_line(line: str, earlier_openings: int) -> Iterator[Piece | Fault]:
     done = 0
     while (opening := line.find("$(", done)) >= 0:
         count = _backslashes(line[done:opening])
-        yield line[done : opening - count] + "\\" * (count // 2)
-        if count % 2:
-            yield "$("
-            done = opening + 2
-            continue
+        yield line[done : opening - count] + "\\" * (count // 2) + "$(" * (count % 2)
+        skip, done = earlier_openings, opening + 2
         try:
-            parsed, done = parser.parse_until(")", line, opening + 2)
+            if count % 2 == 0:
+                parsed, done = parser.parse_until(")", line, done)
+                bare = next((variable.path[0] for variable in parsed.variables if len(variable.path) == 1), None)
+                yield _not_a_reference(bare, _SHELL_HINT, "$(", skip) if bare else _translated(line, parsed)
         except syntax.ParseError as error:
-            fault("invalid-expression", f"{quoted(line[opening : opening + 100])} is not an expression: {error}.")
-            yield Unknown()
+            message = f"{quoted(line[opening : opening + 100])} is not an expression: {error}."
+            yield Fault("invalid-expression", message, _SHELL_HINT, "$(", skip)
             return
-        bare = next((variable.path[0] for variable in parsed.variables if len(variable.path) == 1), None)
-        if bare:
-            fault("invalid-reference", f"{quoted(bare)} is neither a var nor a module's output.")
-        yield Unknown() if bare else _translated(line, parsed)
+        earlier_openings += line.count("$(", opening, done)
     yield line[done:]
 
 

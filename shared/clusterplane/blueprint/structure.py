@@ -1,5 +1,7 @@
 """Checks a blueprint's groups and ids, and that everything it refers to exists and can be reached."""
 
+from collections.abc import Collection
+
 from clusterplane.blueprint import spelling
 from clusterplane.blueprint.hcl.tokens import is_identifier
 from clusterplane.blueprint.hcl.values import Reference
@@ -9,7 +11,9 @@ from clusterplane.blueprint.report import Report, choices, quoted
 from clusterplane.findings import Position, Related
 
 _NAME_HINT = 'Use ASCII letters, digits, "_" and "-".'
+_VAR_HINT = "Add it under vars, in a deployment file (-d), or with --vars."
 _MAX_FOLDER_NAME = 200
+_HINTED_ERRORS = 50
 
 
 def check_groups(blueprint: Blueprint, report: Report) -> None:
@@ -104,7 +108,7 @@ class References:
         variables = self._blueprint.vars
         # A missing deployment_name has an error of its own.
         if name not in variables and name != "deployment_name":
-            hint = spelling.suggest(name, variables) or "Add it under vars, in a deployment file (-d), or with --vars."
+            hint = spelling.suggest(name, self._candidates(variables)) or _VAR_HINT
             position = self._report.within(start, f"vars.{name}", f"var.{name}")
             self._report.error("unknown-var", f"There is no var {quoted(name)}.", hint, position)
 
@@ -112,8 +116,8 @@ class References:
         modules = self._blueprint.modules
         if module_id not in modules:
             is_var = module_id.lower() in ("var", "vars")
-            meant = None if is_var else spelling.nearest(module_id, modules)
-            others = [each for each in modules if not user or each != user.id]
+            others = () if is_var else [each for each in self._candidates(modules) if not user or each != user.id]
+            meant = spelling.nearest(module_id, others)
             hint = 'Did you mean "vars"?' if is_var else choices(module_id, others, "Give the id of a module.")
             self._report.error("unknown-module", f"There is no module {quoted(module_id)}.", hint, position)
             return modules[meant] if meant and not self._barrier(modules[meant], user) else None
@@ -124,6 +128,10 @@ class References:
             self._report.error("unreachable-module", message, barrier[1], position, defined)
             return None
         return target
+
+    def _candidates(self, names: Collection[str]) -> Collection[str]:
+        """Comparing a thousand misspellings with thousands of names would take a minute."""
+        return names if self._report.errors < _HINTED_ERRORS or len(names) < 100 else ()
 
     def _barrier(self, target: Module, user: Module | None) -> tuple[str, str] | None:
         if target.kind == "packer":

@@ -24,7 +24,7 @@ def validate(blueprint: Path, **flags: Any) -> None:
 
 @click.command()
 @_blueprint_argument
-@click.option("-o", "--out", type=click.Path(dir_okay=False), help="The file to write; expanded.yaml by default.")
+@click.option("-o", "--out", type=click.Path(path_type=Path), help="The file to write; expanded.yaml by default.")
 @blueprint_options
 @global_options
 def expand(blueprint: Path, **flags: Any) -> None:

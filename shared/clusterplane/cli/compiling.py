@@ -35,7 +35,7 @@ def validate(path: Path, flags: Flags) -> None:
 def expand(path: Path, flags: Flags) -> None:
     # Staged files are copied by `create`, and need not exist yet.
     blueprint = load(path, flags, skipped=["staged-file-missing"])
-    out = Path(flags.get("out") or "expanded.yaml")
+    out = flags.get("out") or Path("expanded.yaml")
     out.write_text(export.dump(blueprint), encoding="utf-8")
     say(f"Wrote the expanded blueprint to {out}.")
 

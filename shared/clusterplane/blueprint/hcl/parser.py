@@ -22,7 +22,7 @@ class Parsed(NamedTuple):
     end: int
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=1024)
 def parse(text: str) -> Parsed:
     """The whole text as one expression."""
     return parse_until("", text, 0)[0]
