@@ -5,5 +5,5 @@ output "generated_files" {
 
 output "instructions" {
   description = "How to run the job."
-  value       = "Job ${local.name} is in ${local.file_name}, in this group's folder. To run it:\n  kubectl create -f ${local.file_name}\n"
+  value       = "Job ${local.name} is in ${local.file_name}, in this group's folder. To run it:\n  kubectl create -f ${local.file_name}"
 }

@@ -93,8 +93,8 @@ resource "google_container_node_pool" "this" {
       for_each = var.additional_networks
       iterator = nic
       content {
-        network    = basename(nic.value.network)
-        subnetwork = basename(nic.value.subnetwork)
+        network    = nic.value.network
+        subnetwork = nic.value.subnetwork
       }
     }
   }

@@ -40,14 +40,11 @@ output "instance_templates" {
 
 output "instructions" {
   description = "What was created, and how to try it."
-  value       = <<-EOT
-    To see the ${var.machine_type} nodes${local.autoscaled ? ", which come and go with their pods" : ""}:
-      kubectl get nodes --selector 'cloud.google.com/gke-nodepool in (${join(",", local.names)})'
-    %{~if local.gpu_direct && var.run_workload_script}
-    To test GPUDirect between two nodes:
-      kubectl apply -f ${local.gpu_direct_url}/nccl-test.yaml
-    %{~endif}
-  EOT
+  value = join("\n", compact([
+    "To see the ${var.machine_type} nodes${local.autoscaled ? ", which come and go with their pods" : ""}:",
+    "  kubectl get nodes --selector 'cloud.google.com/gke-nodepool in (${join(",", local.names)})'",
+    local.gpu_direct && var.run_workload_script ? "To test GPUDirect between two nodes:\n  kubectl apply -f ${local.gpu_direct_url}/nccl-test.yaml" : null,
+  ]))
 }
 
 output "machine_type" {

@@ -10,14 +10,29 @@ variable "accelerator_topology_mode" {
 }
 
 variable "additional_networks" {
-  description = "The nodes' extra NICs."
+  description = "The nodes' extra NICs, in the shape that VMs take. GKE derives a NIC's type, stack and project from its network."
   type = list(object({
-    network    = string
-    subnetwork = string
-    nic_type   = optional(string, "GVNIC")
+    network            = string
+    subnetwork         = string
+    nic_type           = optional(string, "GVNIC")
+    subnetwork_project = optional(string)
+    stack_type         = optional(string)
+    network_ip         = optional(string)
+    queue_count        = optional(number)
+    access_config      = optional(list(map(string)), [])
+    ipv6_access_config = optional(list(map(string)), [])
+    alias_ip_range     = optional(list(map(string)), [])
   }))
   default  = []
   nullable = false
+
+  validation {
+    condition = alltrue([
+      for nic in var.additional_networks :
+      length(compact(flatten([nic.network_ip, nic.queue_count, [for access in nic.access_config : values(access)]]))) + length(nic.alias_ip_range) + length(nic.ipv6_access_config) == 0
+    ])
+    error_message = "A node's extra NIC takes no network_ip, queue_count, public address or alias range."
+  }
 }
 
 variable "auto_repair" {

@@ -36,13 +36,11 @@ output "gke_version" {
 
 output "instructions" {
   description = "How to connect to the cluster."
-  value       = <<-EOT
-    To use kubectl on this cluster:
-      gcloud container clusters get-credentials ${local.name} --project ${var.project_id} --location ${google_container_cluster.this.location}${var.enable_external_dns_endpoint ? " --dns-endpoint" : ""}
-    %{~if var.configure_workload_identity_sa}
-    Pods in namespace ${var.namespace} with serviceAccountName ${var.k8s_service_account_name} act as ${local.workload_account}.
-    %{~endif}
-  EOT
+  value = join("\n", compact([
+    "To use kubectl on this cluster:",
+    "  gcloud container clusters get-credentials ${local.name} --project ${var.project_id} --location ${google_container_cluster.this.location}${var.enable_external_dns_endpoint ? " --dns-endpoint" : ""}",
+    var.configure_workload_identity_sa ? "Pods in namespace ${var.namespace} with serviceAccountName ${var.k8s_service_account_name} act as ${local.workload_account}." : null,
+  ]))
 }
 
 output "k8s_service_account_name" {

@@ -1,9 +1,16 @@
 variable "additional_networks" {
   description = "Extra NICs for which to create Network objects. The cluster must have multi-networking."
   type = list(object({
-    network    = string
-    subnetwork = string
-    nic_type   = optional(string, "GVNIC")
+    network            = string
+    subnetwork         = string
+    nic_type           = optional(string, "GVNIC")
+    subnetwork_project = optional(string)
+    stack_type         = optional(string)
+    network_ip         = optional(string)
+    queue_count        = optional(number)
+    access_config      = optional(list(map(string)), [])
+    ipv6_access_config = optional(list(map(string)), [])
+    alias_ip_range     = optional(list(map(string)), [])
   }))
   default  = []
   nullable = false
