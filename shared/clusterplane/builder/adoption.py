@@ -9,8 +9,10 @@ import re
 from collections.abc import Collection, Mapping
 
 from clusterplane.blueprint.hcl.text import literal
+from clusterplane.cloud import compute
 from clusterplane.deployment import plans
 from clusterplane.deployment.failures import Failed
+from clusterplane.deployment.state import NODE_POOL
 from clusterplane.deployment.terraform import SavedPlan, Terraform
 
 _GLOBAL = "projects/{project}/global/%s/{name}"
@@ -73,7 +75,10 @@ def _import_ids(plan: SavedPlan, suspects: Collection[str]) -> dict[str, str]:
         if entry["address"] in suspects and plans.action_of(entry) == "create":
             known = {name: value for name, value in entry["change"]["after"].items() if value}
             with contextlib.suppress(KeyError):
-                found[entry["address"]] = IMPORT_IDS[entry["type"]].format_map(known)
+                name = IMPORT_IDS[entry["type"]].format_map(known)
+                # A broken pool is not worth having. Applying clears it away.
+                if entry["type"] != NODE_POOL or not compute.breakage(name):
+                    found[entry["address"]] = name
     return found
 
 

@@ -22,6 +22,7 @@ class Entry(Message):
     producers: tuple[str, ...] = ()  # those groups
     positions: dict[str, Position] = Field(default_factory=dict)  # of its modules
     fingerprint: str = ""  # of a Packer group that was built
+    took_over: bool = False  # its state held resources before it was first entered
     creating: tuple[str, ...] = ()  # what a run set out to create; cleared once its state is known to be saved
 
     @property

@@ -75,7 +75,8 @@ def _conclude(build: Build) -> RunResult:
         reporter.say(f"Error: {failure}")
     summary = f" ({result.plan.summary()})" if result.plan.groups else ""
     reporter.say(f"Finished: {result.outcome.replace('_', ' ')}{summary}.")
-    return result.model_copy(update={"changed": reporter.changed})
+    took_over = any(entry.took_over for entry in build.ledger.entries)
+    return result.model_copy(update={"changed": reporter.changed, "took_over": took_over})
 
 
 def _work(build: Build) -> RunResult:

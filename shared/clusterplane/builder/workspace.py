@@ -51,6 +51,10 @@ class Workspace:
         """`after` names the groups that come before this one."""
         if plan.changes:
             self._reporter.begin_changing("destroying" if plan.destroys else "applying", self.entry.group)
+        recorded = self._build.ledger.find(self.entry.key)
+        self.entry = self.entry.model_copy(
+            update={"took_over": recorded.took_over if recorded else plan.found_resources}
+        )
         suspects = self._suspects()
         creating = {change.address for change in plan.changes if change.action in ("create", "replace")}
         self._note(creating | suspects, after)

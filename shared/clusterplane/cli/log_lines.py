@@ -1,21 +1,25 @@
 """Log lines as `gcluster` writes them: a UTC time first, information to stdout and the rest to stderr."""
 
-from datetime import UTC, datetime
-
-import click
+import time
 
 
 def say(text: str) -> None:
-    click.echo(_stamped(text))
+    print(_stamped(text), flush=True)
 
 
 def warn(text: str) -> None:
-    click.echo(_stamped(f"{click.style('warning', fg='yellow', bold=True)}: {text}"), err=True)
+    _alert("warning", "yellow", text)
 
 
 def complain(text: str) -> None:
-    click.echo(_stamped(f"{click.style('error', fg='red', bold=True)}: {text}"), err=True)
+    _alert("error", "red", text)
+
+
+def _alert(label: str, colour: str, text: str) -> None:
+    import click  # `expand` only says things, and starts faster without it
+
+    click.echo(_stamped(f"{click.style(label, fg=colour, bold=True)}: {text}"), err=True)
 
 
 def _stamped(text: str) -> str:
-    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}: {text}"
+    return f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())}: {text}"

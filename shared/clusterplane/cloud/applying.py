@@ -11,8 +11,8 @@ from collections.abc import Callable
 
 import tenacity
 
-from clusterplane.cloud import compute
-from clusterplane.deployment.failures import Failed
+from clusterplane.cloud import compute, vm_hooks
+from clusterplane.deployment.failures import Failed, classify
 from clusterplane.deployment.runs import Failure
 from clusterplane.deployment.state import NODE_POOL, State
 from clusterplane.deployment.terraform import SavedPlan, Terraform
@@ -21,9 +21,6 @@ from clusterplane.findings import Refusal, Unavailable
 TRIES = {"busy": 5, "expired_token": 2}
 FIRST_WAIT_SECONDS = 5
 _POOL_ID = re.compile(r"projects/[^/\s]+/(?:locations|zones)/[^/\s]+/clusters/[^/\s]+/nodePools/[\w-]+")
-# Our modules ask for the work of vm_hooks through these resources. Without them, Terraform is spared a run.
-_BEFORE_APPLY = ".terraform_data.slurm_compute_cleanup"
-_AFTER_APPLY = ".terraform_data.wait_for_startup"
 
 Say = Callable[[str], None]
 
@@ -51,20 +48,16 @@ def apply(terraform: Terraform, plan: SavedPlan, say: Say) -> State:
         if line:
             say(line)
 
-    if any(change.destructive and _BEFORE_APPLY in change.address for change in plan.changes):
-        from clusterplane.cloud.vm_hooks import before_apply
-
-        before_apply(plan.shown, report)
+    if any(change.destructive and vm_hooks.BEFORE_APPLY in change.address for change in plan.changes):
+        vm_hooks.before_apply(plan.shown, report)
     if not plan.is_empty:
         try:
             _apply_patiently(terraform, plan, say)
         except Failed as failed:
-            raise Failed(_with_blockers(terraform, each) for each in failed.failures) from failed
+            raise Failed(_explained(terraform, each) for each in failed.failures) from failed
     state = terraform.state()
-    if not plan.destroys and any(_AFTER_APPLY in resource.address for resource in state.resources):
-        from clusterplane.cloud.vm_hooks import after_apply
-
-        after_apply(json.loads(terraform.capture("show", "-json")), report)
+    if not plan.destroys and any(vm_hooks.AFTER_APPLY in resource.address for resource in state.resources):
+        vm_hooks.after_apply(json.loads(terraform.capture("show", "-json")), report)
     return state
 
 
@@ -96,19 +89,35 @@ def _clear_broken_pool(terraform: Terraform, failure: Failure, say: Say) -> bool
     pool = _POOL_ID.search(failure.message)
     if not (pool and f".{NODE_POOL}." in failure.address and "already exists" in failure.message.lower()):
         return False
-    deleted = compute.delete_pool_if_broken(pool[0], terraform.supervisor.pause)
-    if deleted:
-        say(f"Deleted {pool[0]}, which an earlier attempt left in an error state.")
-    return deleted
+    if not compute.breakage(pool[0]):
+        return False
+    say(f"Deleting {pool[0]}, which an earlier attempt left in an error state.")
+    compute.delete_pool(pool[0], terraform.supervisor.pause)
+    return True
 
 
-def _with_blockers(terraform: Terraform, failure: Failure) -> Failure:
-    """Compute Engine names only one user of a network. Name every firewall rule that is not ours."""
-    if failure.kind == "in_use":
-        with contextlib.suppress(Refusal, Unavailable):
-            if rules := compute.foreign_firewall_rules(terraform.state()):
-                names = " ".join(rule.rpartition("/")[2] for rule in rules)
-                command = f"gcloud compute firewall-rules delete {names} --project {rules[0].split('/')[1]}"
-                hint = f"Firewall rules that the blueprint did not make are in the way. Run `{command}`, and try again."
-                return failure.model_copy(update={"hint": hint})
+def _explained(terraform: Terraform, failure: Failure) -> Failure:
+    with contextlib.suppress(Refusal, Unavailable):
+        if failure.kind == "in_use":
+            return _with_foreign_rules(terraform.state(), failure)
+        if "in the error state" in failure.message:
+            return _with_cause(terraform.state(), failure)
     return failure
+
+
+def _with_foreign_rules(state: State, failure: Failure) -> Failure:
+    """Compute Engine names only one user of a network."""
+    rules = compute.foreign_firewall_rules(state)
+    if not rules:
+        return failure
+    names = " ".join(rule.rpartition("/")[2] for rule in rules)
+    command = f"gcloud compute firewall-rules delete {names} --project {rules[0].split('/')[1]}"
+    hint = f"Firewall rules that the blueprint did not make are in the way. Run `{command}`, and try again."
+    return failure.model_copy(update={"hint": hint})
+
+
+def _with_cause(state: State, failure: Failure) -> Failure:
+    """The provider says that a pool or cluster came up broken, but drops GKE's reason, such as a stock-out."""
+    causes = [compute.breakage(each.attributes["id"]) for each in state.resources if each.address == failure.address]
+    message = ". ".join(filter(None, [failure.message, *causes]))
+    return classify(message, group=failure.group, module=failure.module, address=failure.address)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from clusterplane.cloud import compute
+from clusterplane.cloud import rest
 from clusterplane.findings import Refusal, Unavailable
 
 Json = dict[str, Any]
@@ -77,13 +77,15 @@ def _wait_for_startup(vm: str, deadline: float, say: Say) -> None:
     name = vm.rpartition("/")[2]
     say(f"Waiting for the startup script of {name}.")
     if _call("GET", vm)["status"] in ("TERMINATED", "SUSPENDED"):
-        return say(f"{name} is not running, so there is nothing to wait for.")
+        say(f"{name} is not running, so there is nothing to wait for.")
+        return
     page = _call("GET", f"{vm}/serialPort")
     log, has_lost_its_start = page.get("contents", ""), int(page.get("start", 0)) > 0
     hint = "Read its log with `gcloud compute instances get-serial-port-output`."
     while not _SCRIPTS_ENDED.search(log):
         if has_lost_its_start:
-            return say(f"{name} booted so long ago that its log no longer tells how that went.")
+            say(f"{name} booted so long ago that its log no longer tells how that went.")
+            return
         if time.monotonic() > deadline:
             raise Refusal("startup_timeout", f"The startup script of {name} did not finish in time.", hint)
         say("")
@@ -131,4 +133,4 @@ def _if_present(method: str, path: str) -> Json:
 
 
 def _call(method: str, path: str, **query: str | None) -> Json:
-    return compute._call(method, "compute", path, **query)
+    return rest.call("compute", f"compute/v1/{path}", params={k: v for k, v in query.items() if v}, method=method)

@@ -7,7 +7,7 @@ from typing import Any
 from clusterplane.blueprint import terraform
 from clusterplane.blueprint.hcl.evaluate import read_assignments
 from clusterplane.blueprint.hcl.values import Reference
-from clusterplane.blueprint.model import Blueprint, Group
+from clusterplane.blueprint.model import EXPORTED, Blueprint, Group
 from clusterplane.blueprint.nodes import Node
 from clusterplane.deployment.layout import Folder
 from clusterplane.deployment.root_module import variable_file
@@ -25,7 +25,7 @@ def declared_sensitive(group: Group) -> list[str]:
         Reference(module.id, output.name).root_name
         for module in group.modules
         for output in module.outputs
-        if output.sensitive and output.description != "Exported for a later group"
+        if output.sensitive and output.description != EXPORTED
     ]
 
 

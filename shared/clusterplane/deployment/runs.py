@@ -195,6 +195,7 @@ class RunResult(Message):
     format: Literal[1] = 1
     outcome: Outcome
     changed: bool = False  # false: the cloud is as it was before this run
+    took_over: bool = False  # some group's state held resources before any build applied to it
     plan: Plan = Plan()
     drift: tuple[Change, ...] = ()  # `update` or `delete`, made outside the blueprint
     failures: tuple[Failure, ...] = ()  # the first is the one to act on

@@ -60,13 +60,13 @@ class State:
             modules.setdefault(module_of(resource.address), []).append(resource.address)
         return {module: tuple(addresses) for module, addresses in modules.items()}
 
+    def cluster_of_module(self) -> dict[str, str]:
+        """The id of the GKE cluster that each module makes or looks up."""
+        return {module_of(each.address): each.attributes["id"] for each in self._everything if each.type == _CLUSTER}
+
     def clusters(self) -> dict[str, list[str]]:
-        """The id of each GKE cluster that is made or used here, with the names of the pools made for it."""
-        clusters: dict[str, list[str]] = {
-            each.attributes["id"]: []
-            for each in self._everything
-            if each.type == _CLUSTER and each.attributes.get("id")
-        }
+        """The id of each of those clusters, with the names of the pools that are made for it."""
+        clusters: dict[str, list[str]] = {cluster: [] for cluster in self.cluster_of_module().values()}
         for pool in self.of_type(NODE_POOL):
             cluster, _, name = pool.attributes["id"].partition("/nodePools/")
             clusters.setdefault(cluster, []).append(name)

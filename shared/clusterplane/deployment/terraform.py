@@ -106,6 +106,8 @@ class SavedPlan:
             for name, output in each["outputs"].items()
             if output.get("action") != "noop"
         }
+        refreshed = (each["hook"]["resource"]["resource"] for each in messages if each["type"] == "refresh_start")
+        self.found_resources = any(not name.startswith("data.") for name in refreshed)
         self.is_empty = not planned and not self.changed_outputs
 
     @functools.cached_property

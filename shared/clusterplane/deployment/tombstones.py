@@ -19,12 +19,9 @@ _COPY = "_removed"
 
 
 def write(directory: Path, state: State, present: Collection[str]) -> bool:
-    """Say whether any was needed. Each release of our modules has its cluster's id for a description."""
-    clusters = {
-        module_of(release.address): release.attributes["description"]
-        for release in state.of_type("helm_release")
-        if module_of(release.address) not in present and "/clusters/" in (release.attributes.get("description") or "")
-    }
+    """Say whether any was needed."""
+    removed = {module_of(release.address) for release in state.of_type("helm_release")}.difference(present)
+    clusters = {module: cluster for module, cluster in state.cluster_of_module().items() if module in removed}
     if not clusters:
         return False
     copies.copy_with_callees(assets.BLUEPRINTS, _STAND_IN, directory / _COPY)
