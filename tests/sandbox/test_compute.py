@@ -89,6 +89,12 @@ def test_a_stock_out_moves_vms_to_an_allowed_zone_until_there_is_none(compute, f
     assert vms(compute) == {"zones/us-central1-c": ["vm-0"]}
 
 
+def test_a_stock_out_in_a_zone_that_does_not_exist_is_refused(sandbox):
+    refused = sandbox.run("clusterplane", "sandbox", "fault", "stock-out", "--zone=us-central1", check=False)
+    assert (refused.returncode, sandbox.ok("GET", "sandbox/faults")) == (1, [])
+    assert "no zone us-central1" in refused.stderr
+
+
 def test_a_fault_strikes_as_often_as_it_is_told_to(sandbox, compute, fault):
     fault("quota", times=2)
     assert "quota: strikes 2 more" in sandbox.run("clusterplane", "sandbox", "fault", "list").stdout

@@ -6,6 +6,7 @@ import re
 from aiohttp import web
 
 from clusterplane_sandbox.apis.builds.builds import Builds
+from clusterplane_sandbox.apis.compute import places
 from clusterplane_sandbox.apis.compute.networking import Networking
 from clusterplane_sandbox.apis.container import clusters
 from clusterplane_sandbox.faults import Faults
@@ -27,6 +28,8 @@ class Interference:
         """POST arms a fault and DELETE clears; every answer lists what is armed."""
         if request.method == "POST":
             fault = gateway.json_object(await request.read())
+            if "zone" in fault and fault["zone"] not in places.ZONES:
+                raise errors.invalid(f"There is no zone {fault['zone']}; `gcloud compute zones list` shows them.")
             self._faults.arm(fault)
             if fault["kind"] == "foreign-firewall":
                 self._networking.plant_foreign_rules()

@@ -39,7 +39,11 @@ def up(home: Home, options: Options) -> bool:
         down(home)
         home.save_options(options)
         _fetch_tools()
-        _start_server(home)
+        try:
+            _start_server(home)
+        except BaseException:
+            down(home)
+            raise
     return True
 
 
@@ -90,7 +94,6 @@ def _start_server(home: Home) -> None:
         )
     while not home.exports.exists():
         if server.poll() is not None:
-            down(home)
             cause = home.log.read_text().strip().rpartition("\n")[2]
             raise Refusal("sandbox-failed", f"The sandbox did not start: {cause}", f"See {home.log}.")
         time.sleep(0.02)

@@ -185,7 +185,10 @@ def _send(folder: Path | None, verb: str, **request: Any) -> None:
     url = lifecycle.client_environment(home, os.environ)["CLUSTERPLANE_API_GATEWAY"]
     with requests.Session() as session:
         session.trust_env = False
-        armed = session.request(verb, f"{url}/sandbox/faults", timeout=60, **request).json()
+        reply = session.request(verb, f"{url}/sandbox/faults", timeout=60, **request)
+    if not reply.ok:
+        raise Refusal("invalid-fault", reply.json()["error"]["message"])
+    armed = reply.json()
     for each in armed:
         kind, times = each.pop("kind"), each.pop("times", None)
         options = "".join(f" --{name} {value}" for name, value in each.items())

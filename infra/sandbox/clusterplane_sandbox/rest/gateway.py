@@ -56,10 +56,11 @@ class Gateway:
         except errors.ApiError as error:
             entry["status"] = error.code
             raise
-        except KeyError as missing:
+        except (KeyError, ValueError) as error:
             entry["status"] = 400
-            log.exception("%s lacks a field", call.method)
-            raise errors.ApiError(400, f"Required field {missing} not specified", "required") from missing
+            log.exception("%s could not use its request", call.method)
+            problem = "Required field not specified" if isinstance(error, KeyError) else "Invalid value"
+            raise errors.invalid(f"{problem}: {error}") from error
         return result
 
     def _handler(self, method: str) -> Handler:

@@ -28,7 +28,7 @@ class Workers:
         self._environment = environment
         self._objects = objects
         self._logs = logs
-        self._machines = home.path / "builds"
+        self._machines = home.path / "build-workspaces"
         shutil.rmtree(self._machines, ignore_errors=True)
         self._machines.mkdir()
 
