@@ -1,0 +1,60 @@
+# Tests the checkout, builds the builder's image, and applies infra/terraform with it. infra/install submits this.
+substitutions:
+  _REGION: us-central1
+  _ENABLED: "true"
+  _IMAGE: ${_REGION}-docker.pkg.dev/${PROJECT_ID}/clusterplane/builder:${BUILD_ID}
+
+options:
+  logging: CLOUD_LOGGING_ONLY
+  dynamicSubstitutions: true
+  env:
+    - TF_IN_AUTOMATION=1
+    - TF_INPUT=0
+    - TF_VAR_project_id=${PROJECT_ID}
+    - TF_VAR_region=${_REGION}
+    - TF_VAR_enabled=${_ENABLED}
+    - TF_VAR_builder_image=${_IMAGE}
+    - TF_VAR_function_archive=/workspace/functions.zip
+
+timeout: 5400s
+
+steps:
+  - id: test
+    name: python:3.12-bookworm
+    entrypoint: make
+    args: [test-quick, VENV=/tmp/venv]
+
+  - id: image
+    name: gcr.io/cloud-builders/docker
+    args: [build, --file, infra/builder/Dockerfile, --tag, "${_IMAGE}", .]
+
+  - id: settings
+    name: gcr.io/cloud-builders/gcloud
+    args: [storage, cp, "gs://${PROJECT_ID}-clusterplane-install/settings/*", .]
+
+  - id: archive
+    name: ${_IMAGE}
+    entrypoint: python
+    args: [infra/package.py, functions.zip, policy.yaml]
+
+  - id: init
+    name: ${_IMAGE}
+    dir: infra/terraform
+    entrypoint: terraform
+    args: [init, "-backend-config=bucket=${PROJECT_ID}-clusterplane-install"]
+
+  - id: repository
+    name: ${_IMAGE}
+    dir: infra/terraform
+    entrypoint: terraform
+    args: [apply, -auto-approve, -var-file=/workspace/settings.tfvars, -target=google_artifact_registry_repository.images]
+
+  - id: push
+    name: gcr.io/cloud-builders/docker
+    args: [push, "${_IMAGE}"]
+
+  - id: apply
+    name: ${_IMAGE}
+    dir: infra/terraform
+    entrypoint: terraform
+    args: [apply, -auto-approve, -var-file=/workspace/settings.tfvars]

@@ -1,0 +1,4 @@
+output "builder_account" {
+  description = "The account that runs Terraform."
+  value       = google_service_account.account["builder"].email
+}

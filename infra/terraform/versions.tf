@@ -1,0 +1,21 @@
+terraform {
+  required_version = ">= 1.12.2"
+
+  required_providers {
+    google = {
+      source  = "hashicorp/google"
+      version = "~> 7.33"
+    }
+  }
+
+  # cloudbuild.yaml names the bucket.
+  backend "gcs" {
+    prefix = "terraform"
+  }
+}
+
+provider "google" {
+  project        = var.project_id
+  region         = var.region
+  default_labels = { app = "clusterplane" }
+}
