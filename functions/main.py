@@ -21,7 +21,7 @@ def upload(event: CloudEvent) -> None:
 
 @functions_framework.http
 def deployments_call(request: flask.Request) -> Any:
-    return triggers.call(_plane(), _deployments, request.headers, request.get_data())
+    return triggers.call(_plane(), _deployments, dict(request.headers), request.get_data())
 
 
 @functions_framework.cloud_event
@@ -32,7 +32,7 @@ def deployments_message(event: CloudEvent) -> None:
 
 @functions_framework.http
 def jobs_call(request: flask.Request) -> Any:
-    return triggers.call(_plane(), _jobs, request.headers, request.get_data())
+    return triggers.call(_plane(), _jobs, dict(request.headers), request.get_data())
 
 
 @functions_framework.cloud_event

@@ -128,8 +128,8 @@ def test_there_is_no_fallback_from_a_quota_error(world):
 @pytest.mark.parametrize("taken_over", [False, True])
 def test_there_is_no_fallback_for_what_has_been_ready_or_was_taken_over(world, taken_over):
     if taken_over:
-        world.resources()["database"] = world.resources()["network"] = "a"
-        world.plane.policy.approval = "never"
+        world.resources()["network"] = "a"
+        world.builder.estates["web"].took_over = True
     else:
         world.deploy("small")
         world.settle()
@@ -176,3 +176,10 @@ def test_rollback_applies_the_stored_snapshot_under_the_usual_approval(world):
     world.settle()
     assert (world.status()["deployment"]["revision"], list(world.resources())) == (3, ["network"])
     assert "no revision 9" in world.call("rollback", deployment="web", revision=9)["error"]["message"]
+
+
+def test_an_extension_given_while_creating_outlives_a_zone_fallback(world):
+    world.builder.failing = {"us-central1-a": "stockout"}
+    world.deploy("large", expires_in="1h", fallback_zones=ZONES)
+    world.call("extend", deployment="web", expires_in="3d")
+    assert (state(world), time_left(world)) == ("ready", timedelta(days=3))

@@ -91,7 +91,7 @@ def test_a_request_says_what_is_missing(world):
     assert "blueprint-deployment.yaml or deployment.yaml" in world.status()["request"]["reason"]
     upload_folder(world, {"deployment.yaml": FOLDER["deployment.yaml"]})
     assert "files/name.txt" in world.status()["request"]["reason"]
-    assert world.call("cancel", request=only_request(world)["id"])["request"]["state"] == "cancelled"
+    assert world.call("cancel", deployment="web")["request"]["state"] == "cancelled"
 
 
 def test_a_complete_blueprint_waits_out_the_quiet_period_for_its_deployment_file(world):
@@ -248,6 +248,11 @@ FORBIDDEN = {
     "local module": ({}, blueprint().replace("modules/network/vpc", "./mine")),
     "git module": ({}, blueprint().replace("modules/network/vpc", "git::https://example.invalid/x.git")),
     "backend": ({}, blueprint() + "terraform_backend_defaults: {type: local}"),
+    "state bucket": (
+        {},
+        blueprint()
+        + f"terraform_backend_defaults:\n  type: gcs\n  configuration:\n    bucket: {SETTINGS.blueprints_bucket}",
+    ),
     "file": ({}, blueprint() + '      network_name: $(file("/outside"))'),
     "staging": ({}, blueprint() + '      network_name: $(ghpc_stage("../outside"))'),
 }
@@ -268,3 +273,16 @@ def test_policy_can_allow_a_module_source_and_accelerators_up_to_its_cap():
     own = blueprint("own") + "  - {id: mine, source: ./modules/mine}"
     content = {"b.yaml": own, "modules/mine/main.tf": 'variable "project_id" {}'}
     assert world.call("deploy", source=world.draft(tar(content), "own.tgz"))["ok"]
+
+
+def test_a_token_in_a_refused_upload_is_not_recorded(world, capsys):
+    backend = "terraform_backend_defaults:\n  type: gcs\n  configuration:\n    bucket: b\n    access_token: hunter2"
+    reply = world.call("deploy", source=world.draft(blueprint() + backend))
+    assert reply["findings"][0]["source_line"] == "    access_token: (hidden)"
+    assert "hunter2" not in f"{reply} {world.store.rows} {world.publisher.messages} {capsys.readouterr().out}"
+
+
+def test_a_fault_in_the_checks_is_recorded_instead_of_being_retried_for_ever(world, monkeypatch):
+    monkeypatch.setattr("clusterplane.checks.run.check", lambda *_arguments: 1 / 0)
+    world.deliver(world.upload("web.yaml", blueprint()))
+    assert "internal error (ZeroDivisionError)" in world.status()["request"]["reason"]

@@ -1,7 +1,8 @@
 """The store on Firestore. Writes carry update-time preconditions, as transactions collapse under contention."""
 
+import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -11,6 +12,7 @@ from google.cloud import firestore
 
 from clusterplane.cloud import clients, errors
 from clusterplane.cloud.store import ABSENT, ANY, Conflict, Document, Query, Value, Write
+from clusterplane.findings import Refusal, Unavailable
 
 # The client's own retries last minutes, and repeating a commit would make it conflict with itself.
 _CALL: dict[str, Any] = {"retry": None, "timeout": clients.TIMEOUT_SECONDS}
@@ -24,7 +26,7 @@ class FirestoreStore:
         self._client = firestore.Client(project=project, database=database, credentials=credentials)
 
     def get(self, collection: str, id: str) -> Document | None:
-        with errors.translated("Firestore"):
+        with _failures_retried():
             snapshot = self._snapshot(collection, id)
         return _document(snapshot) if snapshot.exists else None
 
@@ -32,7 +34,7 @@ class FirestoreStore:
         batch = self._client.batch()
         for write in writes:
             self._add(batch, write)
-        with errors.translated("Firestore"):
+        with _failures_retried():
             try:
                 first: Any = batch.commit(**_CALL)[0]
             except _LOST_RACE as error:
@@ -48,7 +50,7 @@ class FirestoreStore:
             found = found.where(filter=firestore.FieldFilter(name, "==", value))
         if until:
             found = found.where(filter=firestore.FieldFilter(query.order, "<=", until))
-        with errors.translated("Firestore"):
+        with _failures_retried():
             if after:
                 last = self._snapshot(query.collection, after)
                 if not last.exists:
@@ -75,6 +77,16 @@ class FirestoreStore:
         if version == ANY:
             return None
         return self._client.write_option(last_update_time=DatetimeWithNanoseconds.from_rfc3339(version).timestamp_pb())
+
+
+@contextlib.contextmanager
+def _failures_retried() -> Iterator[None]:
+    """Even a refusal, such as for a grant or an index still on its way: what cannot be recorded must not be dropped."""
+    try:
+        with errors.translated("Firestore"):
+            yield
+    except Refusal as refusal:
+        raise Unavailable(str(refusal)) from refusal
 
 
 def _document(snapshot: Any) -> Document:

@@ -95,21 +95,30 @@ def _aim(plane: Plane, command: c.Approve | c.Reject | c.Cancel, request: Reques
     request.second_person = plane.policy.second_person
     request.digest = getattr(command, "digest", None) or ""
     request.comment = getattr(command, "reason", None) or ""
-    if not command.request:
+    request.target = command.request or _only_waiting(plane, request.deployment)
+    if not request.target:
         return
-    request.target = command.request
-    target = Request.get(plane.store, command.request)
+    target = Request.get(plane.store, request.target)
     if isinstance(command, c.Cancel):
         target = _cancel_outside_queue(plane, request, target)
     if not target or command.deployment not in (None, target.deployment):
         where = f" for deployment {command.deployment}" if command.deployment else ""
-        raise Refusal("not_found", f"There is no request {command.request}{where}.")
+        raise Refusal("not_found", f"There is no request {request.target}{where}.")
     request.deployment = target.deployment
     if (command.action, target.state) in (("cancel", "cancelled"), ("reject", "rejected")):
         request.state, request.reason = "succeeded", f"Request {target.id} is {target.state}."
-    elif target.final:
+    elif target.final or target.state == "waiting_for_files":
         message = f"Request {target.id} is {target.state}, so there is nothing to {command.action}. {target.reason}"
         raise Refusal("superseded" if target.state == "superseded" else "not_open", message)
+
+
+def _only_waiting(plane: Plane, deployment: str) -> str:
+    """The id of the deployment's latest request, if that waits for files and nothing is active."""
+    record = Deployment.get(plane.store, deployment)
+    if not record or record.active:
+        return ""
+    latest = Request.find(plane.store, QUERIES["requests_of_deployment"], deployment, limit=1)
+    return next((each.id for each in latest if each.state == "waiting_for_files"), "")
 
 
 def _cancel_outside_queue(plane: Plane, cancel: Request, target: Request | None) -> Request | None:

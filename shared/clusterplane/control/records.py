@@ -192,7 +192,7 @@ class Deployment(Record):
 
     # What may exist in the cloud: the last spec applied, with the names and locations of unfinished ones before it.
     live: Spec | None = None
-    # It has been ready, or it took over resources that it did not make. Zone fallback must leave it alone.
+    # It has been ready since it was last destroyed.
     established: bool = False
     moved_to_zone: str = ""
     outputs: dict[str, JsonValue] = {}

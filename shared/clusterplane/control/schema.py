@@ -13,18 +13,21 @@ from clusterplane.control.records import Notice
 
 
 def schema() -> dict[str, Any]:
-    topics = {"clusterplane-deployments": commands.ACTIONS, "clusterplane-jobs": job_commands.ACTIONS}
-    documents = {"clusterplane-events": Notice, "clusterplane.yaml": commands.DeployOptions, "policy": Policy}
-    definitions: dict[str, Any] = {}
-    for topic, actions in topics.items():
-        definitions[topic] = _commands(actions, definitions)
-    for name, model in documents.items():
-        definitions[name] = _of(model, definitions)
+    shared: dict[str, Any] = {}
+    topics = {
+        "clusterplane-deployments": _commands(commands.ACTIONS, shared),
+        "clusterplane-jobs": _commands(job_commands.ACTIONS, shared),
+    }
+    documents = {
+        "clusterplane-events": _of(Notice, shared),
+        "clusterplane.yaml": _of(commands.DeployOptions, shared),
+        "policy": _of(Policy, shared),
+    }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "Clusterplane's commands",
         "anyOf": [{"$ref": f"#/$defs/{topic}"} for topic in topics],
-        "$defs": definitions,
+        "$defs": topics | documents | shared,
     }
 
 

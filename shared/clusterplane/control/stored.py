@@ -62,6 +62,10 @@ class Record(Model):
         self._version = version
         return self
 
+    def clone(self) -> Self:
+        """A deep copy, by way of JSON because that is several times quicker than `deepcopy`."""
+        return self.model_validate_json(self.model_dump_json()).at(self._version)
+
     def write(self) -> Write:
         return Write(self.collection, self.key, self.model_dump_json(), self.indexed(), self._version)
 

@@ -18,13 +18,13 @@ def read_model(model: type[S], path: Path, shown: str) -> S:
         return model.model_validate(data or {})
     except ValidationError as error:
         root = yaml.compose(path.read_bytes(), Loader=yaml.SafeLoader)
-        marks = {key.value: key.start_mark for key, _ in root.value} if isinstance(root, yaml.MappingNode) else {}
+        keys = [key for key, _ in root.value] if isinstance(root, yaml.MappingNode) else []
+        places = {key.value: (key.start_mark.line + 1, key.start_mark.column + 1) for key in keys}
         findings = []
         for each in error.errors():
             field = str(each["loc"][0]) if each["loc"] else shown
-            mark = marks.get(field, root.start_mark)
             message, hint = f"{field:.80}: {explain(model, each)}", f"The fields are {', '.join(model.model_fields)}."
-            findings.append(Finding("option", "error", message, hint, Position(shown, mark.line + 1, mark.column + 1)))
+            findings.append(Finding("option", "error", message, hint, Position(shown, *places.get(field, (1, 1)))))
         raise refusal_of(findings) from None
 
 

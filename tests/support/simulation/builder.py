@@ -38,6 +38,7 @@ class Estate:
         self.lock = None
         self.state_location = None
         self.seen_healthy = False
+        self.took_over = False
 
 
 class ModelBuilder:
@@ -74,7 +75,7 @@ class ModelBuilder:
         yield
         result = yield from self._terraform(build, request, objects, estate)
         estate.lock = None
-        return result
+        return result.model_copy(update={"took_over": estate.took_over})
 
     def _terraform(self, build, request, objects, estate):
         if request.mode == "drift":

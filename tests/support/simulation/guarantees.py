@@ -47,6 +47,7 @@ class Guarantees:
         for name, record in self.deployments.items():
             assert {f"{name}/{each + 1}" for each in range(record.sequence)} <= published.keys(), "an event was lost"
             assert not (record.state == "destroyed" and self.world.resources(name)), f"6: {name} left resources"
+            assert not (record.state == "destroyed" and record.due_at), f"{name} is destroyed, yet still swept"
             revisions = [each.revision for each in self.requests.values() if each.deployment == name and each.revision]
             assert sorted(revisions) == list(range(1, record.revision + 1)), f"2: {name} has revisions {revisions}"
         held = {name for record in self.deployments.values() for name in record.held_names}

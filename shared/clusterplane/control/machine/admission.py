@@ -12,7 +12,7 @@ _MAX_BYTES = 400_000
 
 
 def admit(turn: Turn, event: Submitted) -> None:
-    request = event.request.model_copy(deep=True)
+    request = event.request.clone()
     try:
         if event.refusal:
             raise event.refusal
@@ -30,13 +30,13 @@ def admit(turn: Turn, event: Submitted) -> None:
 
 def _enqueue(turn: Turn, request: Request) -> None:
     record = turn.record
+    _check_room(record, request)
     if request.alters and record.ordered_at and request.sent_at < record.ordered_at:
         reason = f"It arrived after a deploy or destroy that was sent later, at {when(record.ordered_at)}."
         turn.move(request, "superseded", reason)
         return
     if request.spec:
         check_place(record, request.spec)
-    _check_room(record, request)
     if request.alters:
         # Even a destroy that finds nothing counts: it may have overtaken the deploy that it was meant to follow.
         record.ordered_at = request.sent_at
@@ -70,7 +70,9 @@ def check_place(record: Deployment, spec: Spec) -> None:
 
 def _check_room(record: Deployment, request: Request) -> None:
     size = len(record.model_dump_json(include={"queue", "live"})) + len(request.model_dump_json())
-    if request.action != "destroy" and (len(record.queue) >= _MAX_QUEUE or size > _MAX_BYTES):
+    # However full the queue, a deployment can be destroyed.
+    exempt = request.action == "destroy" and not (record.queue and record.queue[-1].action == "destroy")
+    if not exempt and (len(record.queue) >= _MAX_QUEUE or size > _MAX_BYTES):
         message = (
             f"Deployment {record.name} has no room for this request: its queue holds at most {_MAX_QUEUE} requests "
             f"and {_MAX_BYTES:,} bytes of variables and resource names."

@@ -9,7 +9,9 @@ from clusterplane.deployment.runs import RunResult
 def applies(record: Deployment, request: Request, result: RunResult) -> bool:
     kinds = {failure.kind for failure in result.failures}
     out_of_stock = "stockout" in kinds and "quota" not in kinds
-    return out_of_stock and bool(request.untried_zones) and not record.established and not request.cleaning_up
+    # Resources that were in the state before the first deploy, as from gcluster, are not this attempt's to remove.
+    first_deploy = not record.established and not result.took_over
+    return out_of_stock and first_deploy and bool(request.untried_zones) and not request.cleaning_up
 
 
 def begin(turn: Turn, request: Request, cause: str) -> None:

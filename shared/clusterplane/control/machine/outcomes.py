@@ -52,7 +52,6 @@ def run_ended(turn: Turn, event: RunEnded) -> None:
     if attempt.mode != "drift" and not request.cleaning_up:
         _keep_plan(request, result)
     if result.changed or result.outcome == "succeeded":
-        turn.record.established |= turn.record.live is None and _adopted(result)
         _may_have_changed(turn, request)
 
     if result.outcome == "succeeded":
@@ -88,12 +87,6 @@ def _keep_plan(request: Request, result: RunResult) -> None:
     request.digest, request.group_digests = result.plan.digest, result.plan.digests
 
 
-def _adopted(result: RunResult) -> bool:
-    """Whether a first run found resources already in its state, as when it takes over from gcluster."""
-    created = {change.address for change in result.plan.changes if change.action == "create"}
-    return any(address not in created for addresses in result.remaining.values() for address in addresses)
-
-
 def _may_have_changed(turn: Turn, request: Request) -> None:
     """Assumes the worst until the request succeeds, so that no way of ending it can leave a false `ready`."""
     record = turn.record
@@ -120,7 +113,7 @@ def _succeeded(turn: Turn, request: Request, result: RunResult) -> None:
     elif request.action == "destroy":
         _forget_resources(turn, result)
         kept = f" These buckets hold data and were kept: {', '.join(result.kept)}." if result.kept else ""
-        turn.record.condition, turn.record.reason = "destroyed", kept.strip()
+        turn.record.condition, turn.record.reason, turn.record.expiry = "destroyed", kept.strip(), None
         turn.move(request, "succeeded", f"{'Expired and destroyed' if request.scheduled else 'Destroyed'}.{kept}")
     elif request.action == "drift":
         _drift_seen(turn, request, result)
@@ -161,7 +154,7 @@ def _forget_resources(turn: Turn, result: RunResult) -> None:
     record = turn.record
     record.outputs, record.clusters, record.files = {}, [], {}
     record.established, record.moved_to_zone = False, ""
-    record.expiry = record.drift = record.drift_at = None
+    record.drift = record.drift_at = None
     # A kept bucket is still in the state, so the state's location stays fixed.
     if not result.kept:
         record.live = None

@@ -32,9 +32,9 @@ def _supersede(turn: Turn) -> None:
 def _start(turn: Turn, request: Request) -> None:
     record = turn.record
     if record.live is None and request.action == "destroy":
-        record.condition, record.reason = "destroyed", ""
+        record.condition, record.reason, record.expiry = "destroyed", "", None
         turn.move(request, "succeeded", "There was nothing to destroy.")
-    elif record.live is None and request.action == "drift":
+    elif request.action == "drift" and (record.live is None or record.condition == "destroyed"):
         turn.refuse(request, Refusal("not_deployed", f"Deployment {record.name} has no resources to compare."))
     else:
         mode = "destroy" if request.cleaning_up else _MODES[request.action]

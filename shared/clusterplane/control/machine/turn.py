@@ -13,7 +13,7 @@ _MAX_OUTBOX = 100
 
 class Turn:
     def __init__(self, record: Deployment, now: datetime) -> None:
-        self.record = record.model_copy(deep=True)
+        self.record = record.clone()
         self.now = now
         self.changed: dict[str, Request] = {}
 

@@ -17,6 +17,7 @@ from clusterplane.findings import Finding
 _MAX_FINDINGS = 50
 _MAX_TEXT = 500
 _NAME_LINE = re.compile(r"""\s+deployment_name: *["']?([\w-]+)["']?\s*(#|$)""")
+_SECRET = re.compile(r"""((?:password|secret|token|credentials|_key)["']?: +).+""", re.IGNORECASE)
 _UNSET_VAR = "unset-var"
 _STAGED_MISSING = "staged-file-missing"
 
@@ -30,7 +31,7 @@ def deployment_name(draft: Blueprint | None, root: Path, source: Source) -> str:
 
 
 def sole_deployment_name(root: Path) -> str:
-    """For an upload whose blueprint is not known: the name that its deployment files, or else all its files, agree on."""
+    """When the blueprint is not known: the name that the deployment files, or else all the files, agree on."""
     files = yaml_files(root)
     for candidates in (filter(is_companion, files), files):
         if names := set(filter(None, map(_written_name, candidates))):
@@ -79,10 +80,14 @@ def with_source_lines(findings: Iterable[Finding], root: Path) -> list[dict[str,
     return [
         {
             **finding._replace(message=finding.message[: 2 * _MAX_TEXT], related=finding.related[:5]).as_json(),
-            "source_line": "".join(lines[finding.position.file][finding.position.line - 1 :][:1])[:_MAX_TEXT],
+            "source_line": _shown_line(lines[finding.position.file], finding.position.line),
         }
         for finding in shown
     ]
+
+
+def _shown_line(lines: list[str], number: int) -> str:
+    return _SECRET.sub(r"\1(hidden)", "".join(lines[number - 1 : number])[:_MAX_TEXT])
 
 
 def _is_within(root: Path, file: str) -> bool:

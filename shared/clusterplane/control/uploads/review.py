@@ -19,12 +19,12 @@ from clusterplane.control.plane import Plane
 from clusterplane.control.policy import Policy
 from clusterplane.control.records import Deployment, Spec
 from clusterplane.control.stored import digest
-from clusterplane.control.uploads import explain, files
+from clusterplane.control.uploads import explain, files, rules
 from clusterplane.control.uploads.layout import find_layout
 from clusterplane.control.yaml_models import refusal_of
 from clusterplane.deployment import backends, snapshots
 from clusterplane.deployment.runs import Source
-from clusterplane.findings import Finding, Refusal, Unavailable, has_errors
+from clusterplane.findings import Refusal, Unavailable, has_errors
 
 
 @dataclass
@@ -98,6 +98,7 @@ def _where_it_fell_back(plane: Plane, root: Path, review: Review) -> Review:
     if review.spec and review.spec.fallback_zones:
         record = Deployment.get(plane.store, review.deployment)
         if record and record.live and record.moved_to_zone in review.spec.fallback_zones:
+            review.spec.fallback_zones = list(dict.fromkeys([review.spec.zone, *review.spec.fallback_zones]))
             return _review(plane, root, in_zone(review.spec, record.moved_to_zone))
     return review
 
@@ -120,15 +121,15 @@ def _examine(plane: Plane, root: Path, wanted: Spec) -> Review:
     draft, findings = compiled.draft, list(compiled.findings)
     review = Review(explain.deployment_name(draft, root, wanted.source), used=explain.used(draft, root, wanted.source))
     if draft:
-        findings += containment.check(draft, _allowed(plane.policy))
+        findings += containment.check(draft, rules.allowed(plane.policy))
     # An upload that is not contained is read no further, since the checks open the files that it names.
     if draft and not has_errors(findings[len(compiled.findings) :]):
         cloud = plane.probes.lookups() if compiled.blueprint else None
         findings += run.check(draft, wanted.validation_level, wanted.skip_validators, cloud)
     if compiled.blueprint and not has_errors(findings):
         occupied = footprint(compiled.blueprint)
-        findings += _admission_findings(plane.policy, compiled.blueprint, occupied, wanted, review.deployment)
         review.spec = _spec(compiled.blueprint, occupied, wanted)
+        findings += rules.check(plane, compiled.blueprint, occupied, wanted)
     review.refusal = explain.missing(draft, findings, wanted.source)
     if review.refusal or has_errors(findings):
         review.spec, review.refusal = None, review.refusal or refusal_of(findings)
@@ -149,38 +150,6 @@ def _compile(policy: Policy, root: Path, spec: Spec) -> Compiled:
     return compile_blueprint(root / source.blueprint, options)
 
 
-def _allowed(policy: Policy) -> containment.Allowed:
-    return containment.Allowed(
-        module_sources=tuple(policy.allowed_module_sources),
-        providers=tuple(policy.allowed_providers),
-        packer=policy.allow_packer,
-        projects=tuple(policy.allowed_projects),
-        regions=tuple(policy.allowed_regions),
-    )
-
-
-def _admission_findings(
-    policy: Policy, blueprint: Blueprint, occupied: Footprint, wanted: Spec, name: str
-) -> Iterator[Finding]:
-    at, cap, total = blueprint.position, policy.max_accelerators, sum(occupied.accelerators.values())
-    if not name:
-        hint = "Use up to 63 lower-case letters, digits, - and _, starting with a letter or digit."
-        yield Finding("deployment-name", "error", "The control plane cannot use this deployment_name.", hint, at)
-    if cap is not None and total > cap:
-        message = f"The deployment could hold {total} accelerators, but policy allows at most {cap}."
-        yield Finding("policy-accelerators", "error", message, "Lower the pools' sizes or maximums.", at)
-    elif cap is not None and not occupied.accelerators_known:
-        message = f"Policy allows at most {cap} accelerators, and this blueprint's number cannot be worked out."
-        yield Finding("policy-accelerators", "error", message, "Give each pool a plain machine type and size.", at)
-    if wanted.fallback_zones and not _can_fall_back(blueprint, occupied):
-        cause = "a reservation ties it to its zone" if occupied.uses_reservation else "it has no var named zone"
-        yield Finding("fallback-zones", "warning", f"fallback_zones has no effect: {cause}.", "Remove it.", at)
-
-
-def _can_fall_back(blueprint: Blueprint, occupied: Footprint) -> bool:
-    return "zone" in blueprint.values and not occupied.uses_reservation
-
-
 def _spec(blueprint: Blueprint, occupied: Footprint, wanted: Spec) -> Spec:
     locations = backends.state_locations(blueprint, wanted.source.state_bucket)
     found = {
@@ -190,7 +159,7 @@ def _spec(blueprint: Blueprint, occupied: Footprint, wanted: Spec) -> Spec:
         "accelerators": dict(occupied.accelerators),
         "state_locations": locations,
         "names": sorted({*occupied.names, *locations.values()}),
-        "fallback_zones": wanted.fallback_zones if _can_fall_back(blueprint, occupied) else [],
+        "fallback_zones": wanted.fallback_zones if rules.can_fall_back(blueprint, occupied) else [],
     }
     return wanted.model_copy(update=found)
 

@@ -1,0 +1,66 @@
+"""The manual, the schema and the samples of stored records, each held to the code."""
+
+import json
+import re
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from clusterplane.control import commands
+from clusterplane.control.policy import Policy, load_policy
+from clusterplane.control.records import Deployment, Folder, NameClaim, Request
+from clusterplane.control.schema import schema
+from clusterplane.findings import Refusal
+
+DOCS = Path(__file__).parents[2] / "docs"
+MANUAL = (DOCS / "commands.md").read_text() + (DOCS / "operating.md").read_text()
+SCHEMA = json.loads((DOCS / "schema.json").read_text())
+# Never edit these: they stand for what is in users' databases. A new format gets a new file.
+FORMAT_1 = json.loads((Path(__file__).parent / "records-format-1.json").read_text())
+
+
+def validate(value, definition):
+    jsonschema.Draft202012Validator({"$ref": f"#/$defs/{definition}", "$defs": SCHEMA["$defs"]}).validate(value)
+
+
+def test_the_published_schema_is_current():
+    assert schema() == SCHEMA, "run: python -m clusterplane.control.schema > docs/schema.json"
+
+
+def test_the_schema_refuses_what_the_service_does():
+    with pytest.raises(jsonschema.ValidationError):
+        validate({"action": "extend", "deployment": "web", "expires_in": "soon"}, "clusterplane-deployments")
+
+
+def test_every_example_in_the_manual_is_valid():
+    examples = re.findall(r"```(?:json|yaml) ?(\S*)\n(.*?)```", MANUAL, re.DOTALL)
+    examples += [("", text) for text in re.findall(r"--(?:data|message) '(.*)'", MANUAL)]
+    assert len(examples) >= 7
+    for kind, text in examples:
+        validate(yaml.safe_load(text), {"": "clusterplane-deployments", "event": "clusterplane-events"}.get(kind, kind))
+
+
+def test_the_manual_names_every_action_policy_field_and_reply_field(deployed):
+    status = deployed.status()
+    names = [*commands.ACTIONS, *Policy.model_fields, *status["deployment"], *status["request"]]
+    assert [name for name in names if f"`{name}`" not in MANUAL] == []
+
+
+def test_a_mistake_in_the_policy_is_refused_at_its_line(tmp_path):
+    (tmp_path / "policy.yaml").write_text("approval: always\nmax_acelerators: 8\n")
+    with pytest.raises(Refusal, match=r"policy.yaml:2:1: .*did you mean max_accelerators"):
+        load_policy(tmp_path / "policy.yaml")
+
+
+@pytest.mark.parametrize("model", [Deployment, Request, NameClaim, Folder])
+def test_records_of_format_1_are_read_without_loss(model):
+    def kept(stored, read):
+        if isinstance(stored, dict):
+            return all(key in read and kept(value, read[key]) for key, value in stored.items())
+        return all(map(kept, stored, read)) and len(stored) == len(read) if isinstance(stored, list) else stored == read
+
+    assert FORMAT_1[model.collection]
+    for stored in FORMAT_1[model.collection]:
+        assert kept(stored, model.model_validate_json(json.dumps(stored)).model_dump(mode="json"))
