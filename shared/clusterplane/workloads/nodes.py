@@ -24,7 +24,7 @@ ARCHITECTURE = "kubernetes.io/arch"
 SYSTEM_POOLS = ("system", "default-pool")
 
 # A node lacks one of these for certain when we find no reason for it. Any other label may have been added later.
-_DECIDED = (GPU, TPU, SPOT, FLEX_START)
+_DECIDED = (POOL, GPU, TPU, TPU_TOPOLOGY, SPOT, FLEX_START, RESERVATION)
 
 
 def machine_of(pool: Pool) -> Machine:
@@ -87,9 +87,10 @@ def carries(pool: Pool, wanted: Mapping[str, str]) -> bool:
 
 def contradiction(pool: Pool, wanted: Mapping[str, str]) -> str | None:
     """The key of a wanted label that its nodes are known not to have."""
-    labels = labels_of(pool)
-    decided = (key for key in wanted if key in labels or key in _DECIDED)
-    return next((key for key in decided if not carries(pool, {key: wanted[key]})), None)
+    decided = {*labels_of(pool), *_DECIDED, *([] if pool.queued else [QUEUED])}
+    if pool.tpu_topology is None:
+        decided.remove(TPU_TOPOLOGY)
+    return next((key for key in wanted if key in decided and not carries(pool, {key: wanted[key]})), None)
 
 
 def reservation_parts(reservation: str) -> dict[str, str]:

@@ -81,8 +81,11 @@ def _change(worker: Worker, arrived: Receipt, decide: Callable[[Job, Receipt, da
         if not earlier:
             # What is decided depends on whether the job has ended since it was last seen.
             job = worker.advance(job) if job.open_run and job.open_run.started else job
-            waiting, receipt = job.open_run, arrived.model_copy()
-            decide(job, receipt, worker.plane.clock.now())
+            waiting, receipt, now = job.open_run, arrived.model_copy(), worker.plane.clock.now()
+            try:
+                decide(job, receipt, now)
+            except Refusal as refusal:
+                transitions.reject(job, receipt, refusal, now)
             worker.save(job, receipt.write(), *_settled(waiting))
         return job
 
@@ -100,8 +103,7 @@ def _settled(run: Run | None) -> list[Write]:
 
 def _adopt(worker: Worker, job: Job, command: Cancel, receipt: Receipt) -> None:
     """Gives a record to a job that was submitted straight to the cluster."""
-    for ref in targets.clusters(worker.plane, job.scope):
-        cluster = worker.connect(ref)
+    for cluster in worker.clusters(job.scope):
         jobset = cluster.find(job.name, command.namespace)
         known = {run.owner for run in (job.run, job.previous) if run}
         if jobset and identity(jobset) not in known:

@@ -108,19 +108,17 @@ def _look_up(worker: Worker, scope: str, name: str, namespace: str | None) -> tu
     record = Job.get(worker.plane.store, Job(scope=scope, name=name).key)
     record = worker.advance(record) if record and record.open_run else record
     if not (record and record.run) and scope and name:
-        for ref in targets.clusters(worker.plane, scope):
-            with ignoring("no_cluster"):
-                cluster = worker.connect(ref)
-                if jobset := cluster.find(name, namespace):
-                    return record, views.live(cluster.status(jobset), scope, str(cluster.ref))
+        for cluster in worker.clusters(scope):
+            if jobset := cluster.find(name, namespace):
+                return record, views.live(cluster.status(jobset), scope, str(cluster.ref))
     return record, views.job(record) if record else None
 
 
 def _live(worker: Worker, scope: str) -> Iterator[Reply]:
     """A cluster that cannot be read leaves the records to speak for it."""
-    for ref in targets.clusters(worker.plane, scope):
-        with contextlib.suppress(Refusal, Unavailable):
-            yield from (views.live(seen, scope, str(ref)) for seen in worker.connect(ref).statuses())
+    with contextlib.suppress(Refusal, Unavailable):
+        for cluster in worker.clusters(scope):
+            yield from (views.live(seen, scope, str(cluster.ref)) for seen in cluster.statuses())
 
 
 def _recorded(worker: Worker, scope: str, name: str) -> bool:

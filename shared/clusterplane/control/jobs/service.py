@@ -3,10 +3,8 @@
 from datetime import timedelta
 from functools import partial
 
-from clusterplane.cloud.kube import ignoring
-from clusterplane.cloud.kube_jobs import ClusterJobs
 from clusterplane.control.envelope import Envelope, Reply
-from clusterplane.control.jobs import changes, images, questions, targets
+from clusterplane.control.jobs import changes, images, questions
 from clusterplane.control.jobs.commands import ACTIONS, JOB_NAME, Cancel, GetStatus, History, ListJobs, Logs, Submit
 from clusterplane.control.jobs.records import QUERIES, Job
 from clusterplane.control.jobs.worker import Worker
@@ -64,14 +62,10 @@ def build_changed(plane: Plane, tags: list[str]) -> None:
             Worker(plane).advance(job)
 
 
-def running_jobs(_plane: Plane, deployment: Deployment) -> list[str]:
+def running_jobs(plane: Plane, deployment: Deployment) -> list[str]:
     """Every unfinished JobSet on the deployment's clusters, whoever submitted it."""
-    names = []
-    for ref in targets.clusters_of(deployment):
-        with ignoring("no_cluster"):
-            jobsets = ClusterJobs(ref).kube.objects("JobSet")
-            names += [jobset["metadata"]["name"] for jobset in jobsets if not is_finished(jobset)]
-    return names
+    jobsets = [each for cluster in Worker(plane).clusters(deployment.name) for each in cluster.kube.objects("JobSet")]
+    return [jobset["metadata"]["name"] for jobset in jobsets if not is_finished(jobset)]
 
 
 def _reject(worker: Worker, envelope: Envelope, refusal: Refusal) -> Reply:

@@ -17,10 +17,10 @@ def clusters(plane: Plane, scope: str) -> list[ClusterRef]:
     if not deployment_of(scope):
         return [_allowed(plane, ClusterRef.parse(scope))]
     deployment = Deployment.get(plane.store, scope)
-    return clusters_of(deployment) if deployment else []
+    return _clusters_of(deployment) if deployment else []
 
 
-def clusters_of(deployment: Deployment) -> list[ClusterRef]:
+def _clusters_of(deployment: Deployment) -> list[ClusterRef]:
     return [] if deployment.state == "destroyed" else [ClusterRef.parse(each.id) for each in deployment.clusters]
 
 
@@ -39,7 +39,7 @@ def destination(plane: Plane, receipt: Receipt, wanted: str) -> ClusterRef:
         raise Refusal("not_found", f"There is no deployment {name}.", "`clusterplane deployments list` shows them.")
     if state in ("destroying", "destroyed") or (state == "failed" and not deployment.clusters):
         raise Refusal("no_cluster", f"Deployment {name} is {state}.", deployment.reason)
-    refs = clusters_of(deployment)
+    refs = _clusters_of(deployment)
     chosen = [ref for ref in refs if wanted in ("", ref.name)]
     if len(chosen) != 1:
         names = ", ".join(ref.name for ref in refs)

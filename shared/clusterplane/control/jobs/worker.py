@@ -4,6 +4,7 @@ import functools
 from datetime import datetime, timedelta
 
 from clusterplane.cloud.gke import ClusterRef
+from clusterplane.cloud.kube import ignoring
 from clusterplane.cloud.kube_jobs import ClusterJobs, identity
 from clusterplane.cloud.pubsub import Message
 from clusterplane.cloud.store import ANY, Conflict, Write
@@ -40,7 +41,15 @@ class Worker:
         job.due_at = transitions.due(job, self.plane.clock.now())
         job.save(self.plane.store, *also)
 
-    def jobset(self, job: Job, cluster: str, owner: str) -> Manifest | None:
+    def clusters(self, scope: str) -> list[ClusterJobs]:
+        """Those that still exist."""
+        found = []
+        for ref in targets.clusters(self.plane, scope):
+            with ignoring("no_cluster"):
+                found.append(self.connect(ref))
+        return found
+
+    def _jobset(self, job: Job, cluster: str, owner: str) -> Manifest | None:
         named = self.connect(ClusterRef.parse(cluster)).named(job.name)
         return next((jobset for jobset in named if identity(jobset) == owner), None)
 
@@ -67,7 +76,7 @@ class Worker:
         now = self.plane.clock.now()
         try:
             if run.started:
-                self._observe(job, run, self.jobset(job, run.cluster, run.owner))
+                self._observe(job, run, self._jobset(job, run.cluster, run.owner))
             else:
                 self._start(job, run)
         except Unavailable as error:
@@ -108,7 +117,7 @@ class Worker:
         elif seen and jobset and "deletionTimestamp" not in jobset["metadata"]:
             transitions.report(job, run, seen.status, seen.reason, now)
         else:
-            transitions.end(job, run, "Cancelled", "Its JobSet was deleted outside the control plane.", now)
+            transitions.end(job, run, "Cancelled", "Its JobSet was deleted before it was seen to end.", now)
         if run.final and jobset and jobset["metadata"].get("finalizers"):
             job.cleanups.append(Cleanup(cluster=run.cluster, owner=run.owner, delete=False, until=now))
 
@@ -118,7 +127,7 @@ class Worker:
 
     def _cleaned(self, job: Job, cleanup: Cleanup) -> bool:
         try:
-            if jobset := self.jobset(job, cleanup.cluster, cleanup.owner):
+            if jobset := self._jobset(job, cleanup.cluster, cleanup.owner):
                 cluster = self.connect(ClusterRef.parse(cleanup.cluster))
                 (cluster.remove if cleanup.delete else cluster.release)(jobset)
         except (Refusal, Unavailable) as error:

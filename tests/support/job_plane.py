@@ -1,0 +1,66 @@
+"""The control plane's job handling in this process, on a clock and a store that the test controls."""
+
+import itertools
+import json
+from datetime import UTC, datetime, timedelta
+
+from clusterplane.control.envelope import Caller, Envelope, refused
+from clusterplane.control.jobs import service
+from clusterplane.control.plane import Plane
+from clusterplane.control.records import Deployment, Request
+from clusterplane.control.settings import Settings
+from clusterplane.deployment.runs import Cluster
+from clusterplane.findings import Refusal
+from support.jobs import REF, fields
+from support.simulation.fakes import FakeBuilds, FakeClock, FakePublisher, FakeStorage, MemoryStore
+
+
+def put_deployment(store, name, state):
+    now = datetime.now(UTC)
+    record = Deployment.get(store, name) or Deployment(name=name, created_at=now, updated_at=now)
+    times = {"sent_at": now, "created_at": now, "updated_at": now}
+    deploying = Request(id="deploy", action="deploy", requested_by=Caller(via="upload"), **times)
+    record.state, record.queue = state, [deploying] if state == "creating" else []
+    record.clusters = [Cluster(id=str(REF))] if state == "ready" else []
+    record.save(store)
+
+
+class JobPlane:
+    def __init__(self, state):
+        self.clock, self.store, self.publisher = FakeClock(), MemoryStore(), FakePublisher()
+        self.clock.time = datetime.now(UTC)
+        self.builds = FakeBuilds(self.clock, lambda build: service.build_changed(self.plane, build.tags))
+        storage = FakeStorage(self.clock)
+        self.plane = Plane(Settings("home"), self.store, storage, self.publisher, self.builds, self.clock)
+        self._deliveries = itertools.count()
+        self.deployment_is(state)
+
+    def deployment_is(self, state):
+        put_deployment(self.store, "lab", state)
+
+    def envelope(self, action, via="http", **command):
+        body = json.dumps({"action": action, "deployment": "lab", **command}).encode()
+        return Envelope(body, Caller(via=via), self.clock.now(), f"delivery-{next(self._deliveries)}")
+
+    def deliver(self, envelope):
+        try:
+            return service.handle(self.plane, envelope)
+        except Refusal as refusal:
+            return refused(refusal)
+
+    def ask(self, action, **command):
+        return self.deliver(self.envelope(action, **command))
+
+    def submit(self, **command):
+        return self.ask("submit", **fields(**command))
+
+    def job(self, name="train"):
+        return self.ask("status", name=name)["job"]
+
+    def sweep(self, after=timedelta(minutes=1)):
+        self.clock.sleep(after)
+        service.sweep(self.plane)
+
+    def events(self):
+        """Their types in order, without repeated deliveries."""
+        return list({message["id"]: message["type"] for message in self.publisher.messages}.values())
