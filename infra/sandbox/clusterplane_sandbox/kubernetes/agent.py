@@ -6,7 +6,6 @@ import functools
 import os
 import signal
 import ssl
-import subprocess
 import sys
 import threading
 import traceback
@@ -37,7 +36,7 @@ class Agent:
         self._pki = Pki(Path(settings.pki))
         self._kubelet = Kubelet(api, google, settings)
         self._autoscaler = Autoscaler(api, settings.ports["agent"])
-        self._programs: list[subprocess.Popen[bytes]] = []
+        self._programs: list[programs.Program] = []
         self._policies: dict[str, Json] = {}
 
     async def run(self) -> None:
@@ -46,12 +45,13 @@ class Agent:
         async with asyncio.TaskGroup() as tasks:
             for kind in KINDS:
                 tasks.create_task(self._api.watch(kind))
-            await self._install_gke_objects()
+            await self._until(self._install_gke_objects)
             await self._until(lambda: self._api.call("GET", "/api/v1/namespaces/default/serviceaccounts/default"))
             while not all(map(self._api.has, ("Node", "Pod", "Job"))):
                 await asyncio.sleep(0.1)
             print("ready", flush=True)
             while True:
+                self._keep_programs_running()
                 self._api.changed.clear()
                 await self._reconcile()
                 await asyncio.sleep(0.1)
@@ -66,26 +66,21 @@ class Agent:
         )
         self._spawn(programs.etcd(folder, settings))
         self._spawn(programs.api_server(folder, settings))
-        await self._until(lambda: self._api.call("GET", "/api/v1/namespaces/default"))
+        await self._until(self._api.check_ready)
         self._spawn(programs.scheduler(folder))
         self._spawn(programs.controller_manager(folder))
 
     def _spawn(self, command: list[str]) -> None:
-        # etcd 3.4 refuses to start on Arm unless told to.
-        environment = {**os.environ, "ETCD_UNSUPPORTED_ARCH": "arm64"}
-        with (self._folder.path / f"{command[0]}.log").open("wb") as log:
-            executable = Path(self._settings.tools, command[0])
-            self._programs.append(
-                subprocess.Popen(
-                    [executable, *command[1:]], stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment
-                )
-            )
+        self._programs.append(programs.Program(command, self._folder.path, self._settings))
+
+    def _keep_programs_running(self) -> None:
+        for program in self._programs:
+            program.keep_running()
 
     async def _until(self, call: Callable[[], Awaitable[object]]) -> None:
         async with asyncio.timeout(600):
             while True:
-                if ended := [program.args for program in self._programs if program.poll() is not None]:
-                    raise RuntimeError(f"Ended while starting: {ended}")
+                self._keep_programs_running()
                 with contextlib.suppress(ApiError, aiohttp.ClientError):
                     await call()
                     return

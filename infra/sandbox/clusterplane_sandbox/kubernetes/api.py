@@ -83,6 +83,10 @@ class Api:
                 raise ApiError(response.status, await response.text())
             return dict(await response.json())
 
+    async def check_ready(self) -> None:
+        async with self._session.get("/readyz") as response:
+            response.raise_for_status()
+
     async def watch(self, kind: str) -> None:
         """Keep the copy of a kind current for ever. An add-on's kind is picked up when its CRD arrives."""
         version, plural = KINDS[kind]

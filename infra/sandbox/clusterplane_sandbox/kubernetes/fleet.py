@@ -69,7 +69,8 @@ class Fleet:
         assert agent.stdout
         if not agent.stdout.readline():
             self._stop(name)
-            raise Unavailable(f"Kubernetes did not start for {name}; its logs are in {folder.path}.")
+            cause = (folder.path / "agent.log").read_text().strip("\n +-").rpartition("\n")[2].strip(" |")
+            raise Unavailable(f"Kubernetes did not start for {name}: {cause}. Its logs are in {folder.path}.")
         self._write_kubeconfig()
         return f"127.0.0.1:{ports['api']}"
 

@@ -1,5 +1,7 @@
-"""The command lines of the four real programs behind a cluster."""
+"""The four real programs behind a cluster: their command lines, and keeping them running."""
 
+import os
+import subprocess
 from pathlib import Path
 
 from clusterplane_sandbox.kubernetes.folder import Settings
@@ -10,6 +12,29 @@ CONTROLLERS = (
     "clusterrole-aggregation,cronjob,daemonset,deployment,garbagecollector,job,namespace,persistentvolume-binder,"
     "podgc,pv-protection,pvc-protection,replicaset,resourcequota,serviceaccount,statefulset,ttl-after-finished"
 )
+
+MOST_STARTS = 5
+
+
+class Program:
+    def __init__(self, command: list[str], folder: Path, settings: Settings) -> None:
+        self._command = [str(Path(settings.tools, command[0])), *command[1:]]
+        self._log = folder / f"{command[0]}.log"
+        self._log.unlink(missing_ok=True)
+        self._runs: list[subprocess.Popen[bytes]] = []
+        self.keep_running()
+
+    def keep_running(self) -> None:
+        """On a busy machine these programs give up waiting for each other, and expect to be started again."""
+        if self._runs and self._runs[-1].poll() is None:
+            return
+        if len(self._runs) == MOST_STARTS:
+            raise RuntimeError(f"{self._log.stem} keeps ending: {self._log.read_text()[-300:].strip()!r}")
+        # etcd 3.4 refuses to start on Arm unless told to.
+        environment = {**os.environ, "ETCD_UNSUPPORTED_ARCH": "arm64"}
+        with self._log.open("ab") as log:
+            run = subprocess.Popen(self._command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment)
+        self._runs.append(run)
 
 
 def etcd(folder: Path, settings: Settings) -> list[str]:
