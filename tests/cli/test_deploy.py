@@ -64,6 +64,12 @@ def test_groups_can_be_deployed_one_by_one_with_artifacts_elsewhere(tmp_path):
     assert (tmp_path / "demo/second/second_inputs.auto.tfvars").read_text() == 'result_a = "one"\n'
 
 
+def test_a_null_output_reaches_the_next_group(tmp_path):
+    write_blueprint(tmp_path, {"first": [thing("a", value=None)], "second": [thing("b", value="$(a.result)")]})
+    clusterplane(tmp_path, "deploy", "blueprint.yaml", "--auto-approve")
+    assert deployed(tmp_path) == {"a": None, "b": None}
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
@@ -98,7 +104,7 @@ def test_after_a_failed_group_destroy_asks_whether_to_go_on_and_fails_either_way
 
 
 def test_ctrl_c_lets_terraform_save_its_state(tmp_path):
-    slow = thing("slow", value="$(a.result)", on_create=f"touch {tmp_path}/begun; sleep 600")
+    slow = thing("slow", value="$(a.result)", on_create=f"touch {tmp_path}/begun; exec sleep 600")
     write_blueprint(tmp_path, {"only": [thing("a", value="one"), slow]})
     command = [sys.executable, "-m", "clusterplane", "deploy", "blueprint.yaml", "--auto-approve"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, process_group=0) as process:

@@ -57,7 +57,9 @@ def adopt(terraform: Terraform, suspects: Collection[str]) -> list[str]:
             named = {address for address in imports if re.search(rf"{re.escape(address)}(?![\w\[])", said)}
             rejected = named or imports.keys() & newest.keys()
             if not rejected:
-                raise
+                # The configuration cannot be planned as it is, which must not stand in a destroy's way.
+                _write(terraform, {})
+                return []
         else:
             # What the dead build made fits its configuration. One that would have to be replaced is someone else's.
             rejected = {change.address for change in plan.changes if change.destructive} & imports.keys()

@@ -85,7 +85,8 @@ class Reporter:
     def _watch(self) -> None:
         if self.supervisor.interrupted:
             return
-        self.cancelled = not self.out_of_time and self._artifacts.read(self._objects.cancel) is not None
+        if not self.out_of_time and self._artifacts.read(self._objects.cancel) is not None:
+            self.cancelled = True
         if self.cancelled or self.out_of_time:
             self.say(f"{'Cancelled' if self.cancelled else 'Out of time'}. Work in flight may finish first.")
             self.supervisor.interrupt()

@@ -59,16 +59,11 @@ def _conclude(build: Build) -> RunResult:
     reporter = build.reporter
     try:
         result = _work(build)
-    except Unavailable as error:
+    except Refusal as refusal:
+        result = _unfinished(build, refusal)
+    except Exception as error:
         reporter.say(f"Giving up this build: {error}")
         raise
-    except Refusal as refusal:
-        if isinstance(refusal, Interrupted) and reporter.cancelled:
-            result = RunResult(outcome="cancelled")
-        else:
-            result = RunResult(
-                outcome="failed", failures=tuple(_traced(build, each) for each in _failures(build, refusal))
-            )
     if result.kept or (result.outcome in ("failed", "cancelled") and build.request.mode in ("apply", "destroy")):
         result = result.model_copy(update={"remaining": _remaining(build)})
     for failure in result.failures:
@@ -89,6 +84,12 @@ def _work(build: Build) -> RunResult:
     if build.request.source is None:
         raise Refusal("no-source", f"A run of mode {build.request.mode} needs a source.")
     return rollout.roll_out(build, build.request.source)
+
+
+def _unfinished(build: Build, refusal: Refusal) -> RunResult:
+    if isinstance(refusal, Interrupted) and build.reporter.cancelled:
+        return RunResult(outcome="cancelled")
+    return RunResult(outcome="failed", failures=tuple(_traced(build, each) for each in _failures(build, refusal)))
 
 
 def _failures(build: Build, refusal: Refusal) -> tuple[Failure, ...]:

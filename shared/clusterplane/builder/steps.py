@@ -1,11 +1,11 @@
 """The three kinds of work that a new revision brings: a Terraform group, a Packer group, and a dropped group."""
 
+import abc
 import functools
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from clusterplane.blueprint.model import Blueprint, Group
-from clusterplane.builder import teardown
 from clusterplane.builder.build import Build
 from clusterplane.builder.ledger import Entry
 from clusterplane.builder.workspace import Workspace
@@ -22,7 +22,7 @@ class Revision(NamedTuple):
     state_bucket: str
 
 
-class Step:
+class Step(abc.ABC):
     """`plan` comes first, and may be repeated."""
 
     def __init__(self, build: Build, name: str, needs: Mapping[str, str]) -> None:
@@ -33,11 +33,11 @@ class Step:
         self.state = State()
         self._build = build
 
-    def plan(self) -> None:
-        raise NotImplementedError
+    @abc.abstractmethod
+    def plan(self) -> None: ...
 
-    def apply(self) -> None:
-        raise NotImplementedError
+    @abc.abstractmethod
+    def apply(self) -> None: ...
 
     def in_detail(self) -> GroupPlan:
         return self.outline
@@ -68,7 +68,7 @@ class TerraformStep(Step):
         self._saved = self._workspace.plan()
         self.outline, self.changed_outputs = self._saved.outline(), self._saved.changed_outputs
         if any(self.name in handover.needs(blueprint, group).values() for group in blueprint.groups):
-            handover.export_outputs(folder, self._group, self._workspace.state().outputs)
+            self._export(self._workspace.state())
 
     def in_detail(self) -> GroupPlan:
         return self.outline if self.outline.waits_for else self._saved.in_detail()
@@ -79,7 +79,10 @@ class TerraformStep(Step):
             bucket.write(name, self._revision.folder.inputs_file(self._group).read_bytes())
         names = [group.name for group in self._revision.blueprint.groups]
         self.state = self._workspace.apply(self._saved, after=names[: names.index(self.name)])
-        handover.export_outputs(self._revision.folder, self._group, self.state.outputs)
+        self._export(self.state)
+
+    def _export(self, state: State) -> None:
+        handover.export_outputs(self._revision.folder, self._group, handover.with_nulls(self._group, state.outputs))
 
 
 class PackerStep(Step):
@@ -123,4 +126,7 @@ class DroppedStep(Step):
         return self.outline if self.outline.waits_for else self._saved.in_detail().model_copy(update={"dropped": True})
 
     def apply(self) -> None:
-        teardown.empty(self._build, self._workspace, self._saved)
+        if self._workspace.record_adopted():
+            self.plan()
+        self._workspace.apply(self._saved)
+        self._build.ledger.strike(self._entry)

@@ -6,7 +6,6 @@ from clusterplane.builder.build import Build
 from clusterplane.builder.workspace import Workspace
 from clusterplane.deployment.runs import GroupPlan, Plan, RunResult
 from clusterplane.deployment.state import Resource, State
-from clusterplane.deployment.terraform import SavedPlan
 from clusterplane.findings import Refusal
 
 _BUCKET = "google_storage_bucket"
@@ -20,21 +19,15 @@ def tear_down(build: Build) -> RunResult:
             build.ledger.strike(entry)
             continue
         workspace = Workspace.as_last_applied(build, entry)
-        if workspace.adopted:
-            # A destroy plan imports nothing.
-            workspace.apply(workspace.plan(targets=workspace.adopted))
+        workspace.record_adopted()
         if build.request.keep_data and (full := _destroy_around_data(build, workspace)):
             kept += full
             continue
         plan = workspace.plan(destroy=True)
-        empty(build, workspace, plan)
+        workspace.apply(plan)
+        build.ledger.strike(entry)
         groups.append(plan.outline())
     return RunResult(outcome="succeeded", plan=Plan(groups=tuple(groups)), kept=tuple(kept))
-
-
-def empty(build: Build, workspace: Workspace, plan: SavedPlan) -> None:
-    workspace.apply(plan)
-    build.ledger.strike(workspace.entry)
 
 
 def _destroy_around_data(build: Build, workspace: Workspace) -> list[str]:

@@ -28,7 +28,7 @@ class Workspace:
         recovery.break_dead_lock(build, entry)
         self._terraform.init()
         recovery.restore_state(build, self._terraform)
-        self.adopted = self._adopt()
+        self._adopted = self._adopt()
 
     @classmethod
     def as_last_applied(cls, build: Build, entry: Entry) -> "Workspace":
@@ -68,6 +68,12 @@ class Workspace:
             recovery.rescue_state(self._build, self._terraform)
         self._note((), after)
         return state
+
+    def record_adopted(self) -> bool:
+        """A destroy plan imports nothing, so what was adopted must be put into the state beforehand."""
+        if self._adopted:
+            self.apply(self.plan(targets=self._adopted))
+        return bool(self._adopted)
 
     def state(self) -> State:
         return self._noticed(self._terraform.state())

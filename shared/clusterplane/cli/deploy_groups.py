@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -40,8 +40,10 @@ class Runner:
             self._build_image(group)
             return
         with self._opened(group) as terraform:
-            state = self._offer(terraform, self._plan(terraform))
-        self._export(group, state)
+            plan = self._plan(terraform)
+            applied = self._offer(terraform, plan)
+            state = applied or terraform.state()
+        self._export(group, handover.with_nulls(group, state.outputs, () if applied else plan.changed_outputs))
         for name, text in state.generated_files().items():
             (terraform.directory / name).write_text(text, encoding="utf-8")
             say(f"Wrote {self.folder.path / group.name / name}.")
@@ -51,9 +53,10 @@ class Runner:
 
     def export_outputs(self, group: Group) -> None:
         with self._opened(group) as terraform:
-            if not self._plan(terraform).is_empty:
+            plan = self._plan(terraform)
+            if not plan.is_empty:
                 warn(f"Group {group.name} has changes that are not applied, so its outputs may be out of date.")
-            self._export(group, terraform.state())
+            self._export(group, handover.with_nulls(group, terraform.state().outputs, plan.changed_outputs))
 
     def destroy(self, groups: Sequence[Group], *, robust: bool) -> None:
         """After a failure the other groups may still be tried, but the command fails."""
@@ -87,7 +90,8 @@ class Runner:
             self._recover_inputs(group)
             if robust:
                 self._clear_firewall_rules(state)
-            self._export(group, self._offer(terraform, self._plan(terraform, destroy=True)))
+            if self._offer(terraform, self._plan(terraform, destroy=True)):
+                self._export(group, {})
 
     def _recover_inputs(self, group: Group) -> None:
         """Re-creating a folder clears its exported outputs, but the earlier groups' state still has them."""
@@ -96,7 +100,7 @@ class Runner:
             for earlier in self.blueprint.groups:
                 if earlier.name in producers and not self.folder.outputs_file(earlier.name).exists():
                     with self._opened(earlier) as terraform:
-                        self._export(earlier, terraform.state())
+                        self._export(earlier, handover.with_nulls(earlier, terraform.state().outputs))
             handover.import_inputs(self.folder, self.blueprint, group)
         except Refusal as refusal:
             self._supervisor.pause()
@@ -135,13 +139,14 @@ class Runner:
         with self._working("Planning"):
             return applying.retrying(terraform, say)(terraform.plan, destroy=destroy)
 
-    def _offer(self, terraform: Terraform, plan: SavedPlan) -> State:
+    def _offer(self, terraform: Terraform, plan: SavedPlan) -> State | None:
+        """The state after the plan, or None if the user passes it over."""
         if plan.is_empty:
             say(f"Group {terraform.group.name}: no changes.")
         else:
             deploy_view.show_plan(plan.outline())
             if not (self.auto_approve or deploy_view.should_apply(plan.text)):
-                return terraform.state()
+                return None
         dotted = os.path.normpath(self.folder.path / terraform.group.name).replace(os.sep, ".")
         copy_to = Path(f"gcluster_output-{dotted}.json") if self.json_output and not plan.is_empty else None
         try:
@@ -152,8 +157,8 @@ class Runner:
                 say(f"Module {module} now holds: {', '.join(each.split('.', 2)[-1] for each in addresses)}")
             raise
 
-    def _export(self, group: Group, state: State) -> None:
-        if file := handover.export_outputs(self.folder, group, state.outputs):
+    def _export(self, group: Group, outputs: Mapping[str, object]) -> None:
+        if file := handover.export_outputs(self.folder, group, outputs):
             say(f"Exported the outputs of group {group.name} to {file}.")
 
     @contextlib.contextmanager

@@ -75,9 +75,10 @@ def _apply_patiently(terraform: Terraform, plan: SavedPlan, say: Say) -> None:
 
 def _rest_of(terraform: Terraform, first: SavedPlan) -> SavedPlan:
     rest = terraform.plan_again(first)
-    agreed = {change.address: change for change in first.changes}
+    agreed = {change.address: change.action for change in first.changes}
     for change in rest.changes:
-        if change.address not in agreed or (change.destructive and not agreed[change.address].destructive):
+        # What this very apply left half made may be replaced; what it was only to update may not.
+        if change.address not in agreed or (change.destructive and agreed[change.address] == "update"):
             message = f"After a failure, going on would {change.action} {change.address}, which was not planned."
             hint = "Run it again to see the new plan."
             raise Failed([Failure(kind="unknown", message=message, hint=hint, module=change.module)])

@@ -41,7 +41,7 @@ def create(
         draft = Folder(Path(scratch))
         _write(draft, blueprint)
         manual = instructions.text(folder, blueprint)
-        _retire(folder, [group.name for each in (previous, blueprint) if each for group in each.groups])
+        _retire(folder, draft, [group.name for each in (previous, blueprint) if each for group in each.groups])
         _merge(draft.path, folder.path)
     folder.artifacts.chmod(0o700)
     (folder.path / "instructions.txt").write_text(manual, encoding="utf-8")
@@ -68,7 +68,8 @@ def _previous(folder: Folder, blueprint: Blueprint, *, overwrite: bool, force: b
         return previous
     if previous.version != export.VERSION:
         message = f"{folder.path} was made by version {previous.version or 'unknown'}; this is {export.VERSION}."
-        raise Refusal("folder-version", message, "Use --force to write it anew, then read the plan before applying.")
+        hint = "Use --force to write it anew. If gcluster made it, also name gcluster's modules with --module-path."
+        raise Refusal("folder-version", message, hint)
     if not overwrite:
         raise Refusal("folder-exists", f"{folder.path} already exists.", "Use -w to overwrite it; its state is kept.")
     kept = {group.name for group in blueprint.groups}
@@ -118,10 +119,10 @@ def _write(draft: Folder, blueprint: Blueprint) -> None:
             (above / draft.hidden.name).symlink_to(os.path.relpath(draft.hidden, above))
 
 
-def _retire(folder: Folder, groups: list[str]) -> None:
+def _retire(folder: Folder, draft: Folder, groups: list[str]) -> None:
     """Move the old generation into the backup. State is copied there, and stays where it is."""
-    for stale in (folder.backup, folder.artifacts):
-        if stale.exists():
+    for stale in (folder.backup, folder.artifacts, *(folder.staged / each.name for each in draft.staged.iterdir())):
+        if stale.is_dir():
             shutil.rmtree(stale)
     for name in {copies.MODULES, *groups}:
         directory, backup = folder.path / name, folder.backup / name
@@ -141,8 +142,6 @@ def _merge(source: Path, target: Path) -> None:
     target.mkdir(exist_ok=True)
     for entry in list(source.iterdir()):
         existing = target / entry.name
-        if existing.is_dir() and source.name == "staged":
-            shutil.rmtree(existing)
         if existing.is_dir():
             _merge(entry, existing)
         else:

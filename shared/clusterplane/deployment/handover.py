@@ -1,6 +1,6 @@
 """Passes outputs from one group to later ones, through files in the deployment folder."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,12 @@ def declared_sensitive(group: Group) -> list[str]:
         for output in module.outputs
         if output.sensitive and output.description != EXPORTED
     ]
+
+
+def with_nulls(group: Group, outputs: Mapping[str, Any], unapplied: Collection[str] = ()) -> dict[str, Any]:
+    """Terraform leaves a null output out of its state, but a later group must still be given it."""
+    declared = (Reference(module.id, each.name).root_name for module in group.modules for each in module.outputs)
+    return {**dict.fromkeys(name for name in declared if name not in unapplied), **outputs}
 
 
 def export_outputs(folder: Folder, group: Group, outputs: Mapping[str, Any]) -> Path | None:

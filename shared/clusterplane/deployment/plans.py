@@ -81,13 +81,13 @@ def drift(shown: Mapping[str, Any]) -> list[Change]:
             continue
         if action_of(entry) == "delete":
             found.append(Change(module=module_of(address), address=address, action="delete"))
-        elif names := set(changed_attributes(undone[address])) - _scaled_attributes(entry):
+        elif names := _moved_attributes(entry).intersection(changed_attributes(undone[address])):
             found.append(
                 Change(module=module_of(address), address=address, action="update", attributes=tuple(sorted(names)))
             )
     return found
 
 
-def _scaled_attributes(entry: Mapping[str, Any]) -> set[str]:
+def _moved_attributes(entry: Mapping[str, Any]) -> set[str]:
     autoscaled = entry["type"] == NODE_POOL and entry["change"]["before"].get("autoscaling")
-    return {"node_count", "initial_node_count"} if autoscaled else set()
+    return set(changed_attributes(entry)) - ({"node_count", "initial_node_count"} if autoscaled else set())

@@ -84,7 +84,7 @@ def capture(command: Sequence[str], directory: Path) -> subprocess.CompletedProc
 
 
 def _start(command: Sequence[str], directory: Path, stderr: int) -> subprocess.Popen[str]:
-    # In a process group of its own, the program does not also get the terminal's Ctrl-C.
+    # In a session of its own, the program does not also get the terminal's Ctrl-C.
     return subprocess.Popen(
         command,
         cwd=directory,
@@ -94,5 +94,5 @@ def _start(command: Sequence[str], directory: Path, stderr: int) -> subprocess.P
         stderr=stderr,
         encoding="utf-8",
         errors="replace",
-        process_group=0,
+        start_new_session=True,
     )

@@ -22,6 +22,7 @@ def module_of(address: str) -> str:
 class Resource(NamedTuple):
     address: str
     type: str
+    provider: str
     managed: bool  # not a data source
     attributes: dict[str, Any]
     sensitive_paths: list[list[dict[str, Any]]]
@@ -86,6 +87,7 @@ def _instances(block: dict[str, Any]) -> Iterator[Resource]:
         yield Resource(
             address + index,
             block["type"],
+            block["provider"],
             managed,
             instance.get("attributes") or {},
             instance.get("sensitive_attributes", []),

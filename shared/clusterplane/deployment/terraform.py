@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from clusterplane.blueprint.model import Group
-from clusterplane.deployment import failures, plans, processes, tombstones
+from clusterplane.deployment import failures, plans, processes, takeover, tombstones
 from clusterplane.deployment.runs import Change, GroupPlan
 from clusterplane.deployment.state import State
 
@@ -45,7 +45,10 @@ class Terraform:
         self._plans_made += 1
         file = self.directory / ".terraform" / f"{self._plans_made}.tfplan"
         file.parent.mkdir(exist_ok=True)
-        return SavedPlan(self, file, self._stream("plan", f"-out={file}", *options), options)
+        plan = SavedPlan(self, file, self._stream("plan", f"-out={file}", *options), options)
+        if plan.outline().destructive and not plan.destroys:
+            takeover.check(self.group, self.state(), (self.directory / "versions.tf").read_text(encoding="utf-8"))
+        return plan
 
     def apply(self, plan: "SavedPlan") -> None:
         self._listener({"type": "apply_begun", "changes": plan.changes})
