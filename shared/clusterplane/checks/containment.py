@@ -103,7 +103,7 @@ def _providers(group: Group, allowed: Allowed) -> Iterator[Finding]:
         if source in PROVIDER_KEYS:
             yield from _configuration(provider.configuration, PROVIDER_KEYS[source], f"provider {source}")
         else:
-            at = Field.at(group.position, provider.source)
+            at = Field.at(provider.position, provider.source)
             yield error("provider-not-allowed", _refusal("the provider", at), f"Remove it, {ASK}.", at)
 
 

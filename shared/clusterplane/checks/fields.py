@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from clusterplane.blueprint.hcl.values import Unknown, Value, kind_of
-from clusterplane.blueprint.nodes import Node
 from clusterplane.blueprint.report import quoted
 from clusterplane.findings import Finding, Level, Position, Related
 
@@ -121,16 +120,6 @@ def joined(*parts: Field | str) -> Field:
     first, *others = (part for part in parts if isinstance(part, Field))
     texts = [part.value if isinstance(part, Field) else part for part in parts]
     return first.derive("".join(texts) if all(isinstance(text, str) for text in texts) else Unknown(), *others)
-
-
-def node_at(node: Node, path: Path) -> tuple[Node, bool]:
-    """The node at the end of a path and True, or else the last one on the way and False."""
-    for key in path:
-        children: Value = dict(enumerate(node.value)) if isinstance(node.value, list) else node.value
-        if not isinstance(children, dict) or key not in children:
-            return node, False
-        node = children[key]
-    return node, True
 
 
 def error(rule: str, message: str, hint: str, *fields: Field) -> Finding:

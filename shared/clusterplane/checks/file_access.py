@@ -7,16 +7,19 @@ in which this program and Terraform cannot disagree; whatever needs more is unkn
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import partial
 
 from clusterplane.blueprint import limits
 from clusterplane.blueprint.hcl import syntax
-from clusterplane.blueprint.hcl.parser import parse
+from clusterplane.blueprint.hcl.parser import parse, parse_template
 from clusterplane.blueprint.hcl.values import Reference, Unknown, Value
 from clusterplane.blueprint.model import Blueprint, Module
 from clusterplane.blueprint.nodes import Expression, Node
+from clusterplane.blueprint.resolve import Resolver
 from clusterplane.blueprint.scope import Scope, calls_in
-from clusterplane.checks.fields import Field, Place, error, node_at
-from clusterplane.checks.view.files import File, StagedFiles, Template
+from clusterplane.checks.fields import Field, error
+from clusterplane.checks.view.files import File, StagedFiles, line_at
+from clusterplane.checks.view.settings import locator
 from clusterplane.findings import Finding, Position
 
 PLAIN_FUNCTIONS = ("ghpc_stage", "concat", "flatten", "merge")
@@ -34,6 +37,7 @@ class FileAccess:
         # Terraform normalises text, which can make two keys one.
         values = {name: value for name, value in blueprint.values.items() if _is_normal(repr(value))}
         self._scope = Scope(values, self._output)
+        self._resolver = Resolver(blueprint)
         self._templates: set[File] = set()
 
     def check(self) -> Iterator[Finding]:
@@ -50,7 +54,7 @@ class FileAccess:
         value = node.plain(
             lambda expression, position: self._evaluate(expression, parse(expression.text).tree, position)
         )
-        return Field(value, lambda path: Place(node_at(node, path[1:])[0].position), (name,))
+        return Field(value, locator(partial(self._resolver.given, module)), (name,))
 
     def _evaluate(self, expression: Expression, tree: syntax.Tree, position: Position) -> Value:
         return self._scope.evaluate_part(expression, _plain(tree), position, None)
@@ -108,14 +112,14 @@ def _template(file: File, path: Field) -> Iterator[Finding]:
     if not RESTRICTED.search(text) or not re.search(r"[$%]\{", text):
         return
     try:
-        template = Template.parse(text)
+        template = parse_template(text)
     except (syntax.ParseError, limits.LimitError) as cause:
         if file.path.suffix.lower() == ".tftpl" or re.search(rf"(?:{RESTRICTED.pattern})\s*(\(|#|/[/*])", text):
             yield error("template-not-allowed", f"The template {file.shown} cannot be checked: {cause}.", hint, path)
         return
-    for call in template.parsed.calls:
+    for call in template.calls:
         if RESTRICTED.match(call.name.removeprefix("core::")):
-            at = Field.at(Position(file.shown, template.line_of(call.start), 1))
+            at = Field.at(Position(file.shown, line_at(text, call.start), 1))
             yield error("template-not-allowed", f"An upload's template may not call {call.name}().", hint, at, path)
 
 

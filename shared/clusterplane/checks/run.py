@@ -17,8 +17,10 @@ from clusterplane.checks.rules import (
     names,
     nics,
     placement,
+    slurm,
     storage,
     versions,
+    vms,
 )
 from clusterplane.checks.validators import metadata, questions, selection
 from clusterplane.checks.view.blueprint import View
@@ -39,6 +41,8 @@ SUBJECTS = (
     manifests,
     kueue_schema,
     kueue,
+    slurm,
+    vms,
 )
 
 

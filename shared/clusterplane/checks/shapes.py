@@ -5,15 +5,12 @@ from collections.abc import Iterator
 from clusterplane.blueprint.hcl.values import Unknown, Value
 from clusterplane.blueprint.model import Blueprint
 from clusterplane.checks.fields import Field
+from clusterplane.checks.view import tpu_queues
 from clusterplane.checks.view.blueprint import View
-from clusterplane.checks.view.clusters import PATHWAYS_POOL, Cluster
+from clusterplane.checks.view.clusters import Cluster
 from clusterplane.checks.view.manifests import map_leaves
 from clusterplane.checks.view.pools import Pool
 from clusterplane.workloads import shape
-
-UNLIMITED = {"cpu": 999999999, "memory": "999999T"}
-PATHWAYS_FLAVOR = "pathways-head"
-PATHWAYS_QUOTAS = {"cpu": 480, "memory": "2000G"}
 
 
 def cluster_shapes(blueprint: Blueprint) -> list[shape.ClusterShape]:
@@ -23,13 +20,14 @@ def cluster_shapes(blueprint: Blueprint) -> list[shape.ClusterShape]:
 
 def _cluster(view: View, cluster: Cluster) -> shape.ClusterShape:
     applied, is_complete = view.objects_of(cluster)
+    added = tpu_queues.widen_for_pathways(applied) if cluster.has_pathways else []
+    if any(install["kueue"]["enable_dynamic_slicing_for_tpus"].is_true for install in cluster.installers):
+        added += tpu_queues.prepare_for_slicing(applied)
     objects = [map_leaves(each.body.value, _or_null) for each in applied if each.name.text]
-    if cluster.has_pathways:
-        objects += _widen_for_pathways(objects)
     return shape.ClusterShape(
         cluster.name.text or cluster.settings.id,
         [each for pool in cluster.pools for each in _pools(pool)],
-        shape.among([*objects, *_network_objects(cluster)], complete=is_complete),
+        shape.among([*objects, *added, *_network_objects(cluster)], complete=is_complete),
         autoprovisioning=cluster.autoprovisioning,
         gcsfuse=cluster.settings["enable_gcsfuse_csi"].is_true or not cluster.is_created,
     )
@@ -76,21 +74,3 @@ def _network_objects(cluster: Cluster) -> Iterator[shape.Manifest]:
         mode = "RDMA" if nic.is_rdma else "NetDevice"
         yield {"kind": "GKENetworkParamSet", "metadata": metadata, "spec": {**parameters, "deviceMode": mode}}
         yield {"kind": "Network", "metadata": metadata, "spec": {"type": "Device", "parametersRef": reference}}
-
-
-def _widen_for_pathways(objects: list[shape.Manifest]) -> list[shape.Manifest]:
-    """Make room for Pathways' head in each TPU queue, as kubectl-apply does. Gives the flavor that this needs."""
-    for queue in (each for each in objects if each.get("kind") == "ClusterQueue"):
-        groups = queue.get("spec", {}).get("resourceGroups", [])
-        if any("cpu" in group["coveredResources"] for group in groups):
-            continue
-        for group in (group for group in groups if "google.com/tpu" in group["coveredResources"]):
-            group["coveredResources"] += list(UNLIMITED)
-            for flavor in group["flavors"]:
-                flavor["resources"] += [{"name": name, "nominalQuota": quota} for name, quota in UNLIMITED.items()]
-            quotas = [
-                {"name": name, "nominalQuota": PATHWAYS_QUOTAS.get(name, 0)} for name in group["coveredResources"]
-            ]
-            group["flavors"].append({"name": PATHWAYS_FLAVOR, "resources": quotas})
-    labels = {"cloud.google.com/gke-nodepool": PATHWAYS_POOL["name"]}
-    return [{"kind": "ResourceFlavor", "metadata": {"name": PATHWAYS_FLAVOR}, "spec": {"nodeLabels": labels}}]

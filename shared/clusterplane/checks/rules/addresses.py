@@ -31,7 +31,7 @@ def check(view: View) -> Iterator[Finding]:
         ranges = [each for subnet in network.subnets for each in subnet.ranges]
         for each in ranges:
             yield from _subnet_range(each)
-        yield from _overlaps(ranges, f"in network {network.name}")
+        yield from _overlaps(ranges, "in the same network")
         yield from _owners_of_secondary_ranges(network)
     for cluster in view.clusters:
         yield from _authorized_networks(cluster)
@@ -110,7 +110,7 @@ def _split(settings: Settings, networks: list[Network]) -> Iterator[Finding]:
     elif block and settings.kind == "vpc":
         for subnet in networks[0].subnets:
             if subnet.primary.cidr.value is None and subnet.stack_type.text != "IPV6_ONLY":
-                message = f"The {subnet.primary.title} has no range of its own, and gets none out of {whole}."
+                message = f"Subnet {subnet.name} has no range of its own, and gets none out of {whole}."
                 hint = "Give it a subnet_ip, or new_bits that fit in network_address_range."
                 yield error("range-split", message, hint, subnet.primary.cidr, subnet.name)
 
@@ -158,7 +158,7 @@ def _control_plane(cluster: Cluster) -> Iterator[Finding]:
     if not cluster.settings["enable_private_nodes"].is_true:
         return
     cidr = cluster.settings["master_ipv4_cidr_block"]
-    own = Range(f"control plane range of cluster {cluster.name}", cidr, cluster.name)
+    own = Range("control plane range of cluster", cidr, cluster.name)
     if cidr.text:
         yield from _cidr(cidr)
     if own.block is None:

@@ -60,9 +60,9 @@ def _references(queues: Queues) -> Iterator[tuple[str, Field]]:
             yield from (("ResourceFlavor", name) for name in admission["onFlavors"].items)
     for flavor in queues.all("ResourceFlavor"):
         yield "Topology", flavor.spec["topologyName"]
-    for admission in queues.all("AdmissionCheck"):
-        if admission.spec["parameters"]["kind"].text == "ProvisioningRequestConfig":
-            yield "ProvisioningRequestConfig", admission.spec["parameters"]["name"]
+    for parameters in (each.spec["parameters"] for each in queues.all("AdmissionCheck")):
+        if parameters["kind"].text == "ProvisioningRequestConfig":
+            yield "ProvisioningRequestConfig", parameters["name"]
 
 
 def _exists(queues: Queues, kind: str, name: Field) -> Iterator[Finding]:
@@ -117,13 +117,9 @@ def _zero_variables(queues: Queues) -> list[Field]:
     return [variable for variables in given for variable in variables.values() if variable.number == 0]
 
 
-def _covered(queue: Manifest) -> set[str | None]:
-    return {each.text for group in queue.spec["resourceGroups"].items for each in group["coveredResources"].items}
-
-
 def _coverage(queues: Queues) -> Iterator[Finding]:
     cluster_queues = queues.all("ClusterQueue")
-    covered = {resource for queue in cluster_queues for resource in _covered(queue)}
+    covered = {resource for queue in cluster_queues for resource in queue.covered_resources}
     for pool in queues.cluster.pools if cluster_queues and queues.is_complete and None not in covered else ():
         if pool.machine and pool.machine.resource and pool.machine.resource not in covered:
             message = (
@@ -138,7 +134,7 @@ def _requests(queues: Queues) -> Iterator[Finding]:
     for job in queues.objects:
         local = queues.named("LocalQueue").get(job.body["metadata"]["labels"][QUEUE_LABEL].text or "/")
         queue = local and queues.named("ClusterQueue").get(local.spec["clusterQueue"].text or "/")
-        if not queue or None in (covered := _covered(queue)):
+        if not queue or None in (covered := queue.covered_resources):
             continue
         if queues.cluster.has_pathways:
             covered |= {"cpu", "memory"}

@@ -40,28 +40,34 @@ class Declaration:
         """The setting as the blueprint has it, else the var of that name. Dots reach into maps."""
         return field(self._written, *name.split("."))
 
+    def has(self, name: str) -> bool:
+        outer, _, key = name.rpartition(".")
+        return key in self.written(outer).entries if outer else self.written(name).is_written
+
     def with_default(self, name: str) -> Field:
-        written = self.written(name)
-        if written.is_written:
-            return written
+        if self.has(name):
+            return self.written(name)
         first, *rest = name.split(".")
         return self.settings[first].at_path(rest)
 
-    def subjects(self) -> list[Field]:
+    @property
+    def names(self) -> list[str]:
         names = self.inputs.get("vars", [])
-        return [self.written(name) for name in ([names] if isinstance(names, str) else names)]
+        return [names] if isinstance(names, str) else names
+
+    def subjects(self) -> list[Field]:
+        return [self.written(name) for name in self.names]
 
     def elements(self) -> list[Field]:
         """What the subjects that are present hold, with each list taken apart."""
-        present = [subject for subject in self.subjects() if subject.is_written]
+        present = [self.written(name) for name in self.names if self.has(name)]
         return [each for one in present for each in (one.items if isinstance(one.value, list) else [one])]
 
     def absent(self) -> Iterator[Failure]:
         if self.inputs.get("optional") is False:
-            trigger = [self.written(self.inputs["trigger"])] if "trigger" in self.inputs else []
-            for subject in (*self.subjects(), *trigger):
-                if not subject.is_written:
-                    yield Failure(f"{_dotted(subject)} is missing", "Add it to the module's settings.", [subject])
+            for name in filter(None, (*self.names, self.inputs.get("trigger"))):
+                if not self.has(name):
+                    yield Failure(f"{name} is missing", "Add it to the module's settings.", [self.written(name)])
 
 
 def check(view: View) -> Iterator[Finding]:
@@ -106,7 +112,7 @@ def _allowed_enum(rule: Declaration) -> Iterator[Failure]:
     for element in rule.elements():
         forbidden_null = element.value is None and not rule.inputs.get("allow_null")
         if forbidden_null or (isinstance(element.value, str) and fold(element.value) not in map(fold, allowed)):
-            hint = f"{suggest(element.text or '', allowed)} Choose from: {', '.join(allowed)}."
+            hint = f"{suggest(element.text, allowed) if element.text else ''} Choose from: {', '.join(allowed)}."
             yield Failure(f"{_dotted(element)} cannot be {element}", hint.strip(), [element])
 
 
@@ -138,7 +144,7 @@ def _required(rule: Declaration) -> Iterator[Failure]:
     for subject in rule.subjects():
         if rule.inputs.get("deprecated"):
             if _is_set(subject.value):
-                yield Failure(f"{_dotted(subject)} is no longer supported", "Remove it.", [subject])
+                yield Failure(f"{_dotted(subject)} cannot be set", "Remove it.", [subject])
         elif not _is_set(subject.value) and not subject.is_unknown:
             yield Failure(f"{_dotted(subject)} needs a value", "Set it.", [subject])
 

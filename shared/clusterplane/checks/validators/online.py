@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
-from clusterplane.checks.cloud import Cloud
+from clusterplane.checks.cloud import Cloud, CouldNotCheck
 from clusterplane.checks.fields import Field
 from clusterplane.checks.validators.questions import Problem, Question
 from clusterplane.checks.view.blueprint import View
@@ -137,8 +138,10 @@ def _reservation(cloud: Cloud, project: str, zone: str, given: str, machine_type
         project, name = shared.groups()
     found = cloud.reservation(project, zone, name)
     if found is None:
-        elsewhere = cloud.reservation_zones(project, name)
-        hint = f"It is in {', '.join(elsewhere)}." if elsewhere else "See `gcloud compute reservations list`."
+        hint = "See `gcloud compute reservations list`."
+        with suppress(CouldNotCheck):
+            if elsewhere := cloud.reservation_zones(project, name):
+                hint = f"It is in {', '.join(elsewhere)}."
         return Problem(f'Project "{project}" has no reservation "{name}" in {zone}.', hint)
     if machine_type and found.machine_type and found.machine_type != machine_type:
         return Problem(

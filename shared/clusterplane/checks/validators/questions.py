@@ -37,10 +37,17 @@ def answer(questions: Sequence[tuple[str, Question]], cloud: Cloud) -> list[Find
     distinct = {question[1:]: question for _, question in questions}
     with ThreadPoolExecutor(MOST_AT_ONCE) as threads:
         problems = dict(zip(distinct, threads.map(ask, distinct.values()), strict=True))
-    findings: dict[tuple[str, Problem], Finding] = {}
+    # One cause, such as missing credentials, may stop many validators. It is reported once, with their names.
+    raised_by: dict[Problem, dict[str, Field]] = {}
     for validator, question in questions:
-        problem = problems[question[1:]]
-        if problem and (validator, problem) not in findings:
-            findings[validator, problem] = report(problem.level, validator, *problem[:2], [question.about])
-    no_project = [each for each in findings.values() if each.rule == "test_project_exists" and each.level == "error"]
-    return no_project or list(findings.values())
+        if problem := problems[question[1:]]:
+            raised_by.setdefault(problem, {}).setdefault(validator, question.about)
+    findings = [_finding(problem, validators) for problem, validators in raised_by.items()]
+    no_project = [each for each in findings if each.rule == "test_project_exists" and each.level == "error"]
+    return no_project or findings
+
+
+def _finding(problem: Problem, validators: dict[str, Field]) -> Finding:
+    first, *others = validators
+    hint = f"The same holds for {', '.join(others)}. {problem.hint}" if others else problem.hint
+    return report(problem.level, first, problem.message, hint, [validators[first]])

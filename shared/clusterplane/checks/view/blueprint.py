@@ -79,7 +79,8 @@ class View:
             )
             for settings in self.of_kind(*clusters.KINDS)
         }
-        homes, strays = dict(found), []
+        homes = dict(found)
+        strays: list[Pool] = []
         for settings in self.of_kind("gke-node-pool", "kubectl-apply"):
             cluster = next((homes[module] for module in settings.upstream("cluster_id") if module in homes), None)
             if settings.kind == "gke-node-pool":

@@ -1,11 +1,10 @@
-"""The files that a blueprint stages, and the Terraform templates among them."""
+"""The files that a blueprint stages."""
 
 import os
 import stat
 from pathlib import Path
 from typing import NamedTuple
 
-from clusterplane.blueprint.hcl.parser import Parsed, parse_until
 from clusterplane.blueprint.model import Blueprint
 from clusterplane.blueprint.scope import STAGED_FOLDER
 
@@ -62,17 +61,5 @@ class StagedFiles:
         return file is not None and folder.exists and not file.exists
 
 
-class Template(NamedTuple):
-    """A file for `templatefile`, which reads just as a heredoc does."""
-
-    parsed: Parsed
-    source: str
-
-    @classmethod
-    def parse(cls, text: str) -> "Template":
-        marker = f"END-{os.urandom(8).hex()}"
-        source = f"<<{marker}\n{text}\n{marker}\n"
-        return cls(parse_until("", source, 0)[0], source)
-
-    def line_of(self, offset: int) -> int:
-        return self.source.count("\n", 0, offset)
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1

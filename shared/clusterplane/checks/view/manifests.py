@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from clusterplane.blueprint import document, limits
 from clusterplane.blueprint.hcl.evaluate import Evaluator
+from clusterplane.blueprint.hcl.parser import parse_template
 from clusterplane.blueprint.hcl.syntax import ParseError
 from clusterplane.blueprint.hcl.values import EvaluationError, Unknown, Value, is_known
 from clusterplane.blueprint.nodes import Node
 from clusterplane.blueprint.spelling import suggest
-from clusterplane.checks.fields import Field, Path, Place, error, node_at
-from clusterplane.checks.view.files import File, StagedFiles, Template
+from clusterplane.checks.fields import Field, Path, Place, error
+from clusterplane.checks.view.files import File, StagedFiles, line_at
 from clusterplane.checks.view.settings import Settings
 from clusterplane.findings import Finding, Position, Related
 
@@ -35,6 +36,11 @@ class Manifest(NamedTuple):
     @property
     def spec(self) -> Field:
         return self.body["spec"]
+
+    @property
+    def covered_resources(self) -> set[str | None]:
+        """Of a ClusterQueue. None stands for one that is not known."""
+        return {each.text for group in self.spec["resourceGroups"].items for each in group["coveredResources"].items}
 
 
 class Install:
@@ -94,14 +100,14 @@ class Install:
     def _render(self, text: str, file: File, path: Field, variables: Field) -> str | None:
         given = {name: map_leaves(each.value, _to_pending) for name, each in variables.entries.items()}
         try:
-            template = Template.parse(text)
-            missing = [each for each in template.parsed.variables if each.path[0] not in given]
+            template = parse_template(text)
+            missing = [each for each in template.variables if each.path[0] not in given]
             for each in [] if variables.is_unknown else missing:
-                used = Field.at(Position(file.shown, template.line_of(each.start), 1), each.path[0], "the template")
+                used = Field.at(Position(file.shown, line_at(text, each.start), 1), each.path[0], "the template")
                 hint = suggest(each.path[0], given) or f"Add it to {variables.name}."
                 message = f"The template {file.shown} uses {used}, which it is not given."
                 self.problems.append(error("template-variable", message, hint, variables, path, used))
-            rendered = None if missing else Evaluator(lambda _: Unknown()).evaluate(template.parsed.tree, given)
+            rendered = None if missing else Evaluator(lambda _: Unknown()).evaluate(template.tree, given)
         except (ParseError, EvaluationError, limits.LimitError) as cause:
             if isinstance(cause, ParseError) or is_known(variables.value):
                 nulls = [each for each in variables.entries.values() if each.value is None]
@@ -150,8 +156,13 @@ def _from_pending(leaf: Value) -> Value:
 
 def _as_field(root: Node, place: Placer) -> Field:
     def locate(path: Path) -> Place:
-        node, is_there = node_at(root, path)
-        return place(node.key if isinstance(node.value, dict | list) else node.position)._replace(written=is_there)
+        node = root
+        for key in path:
+            children: Value = dict(enumerate(node.value)) if isinstance(node.value, list) else node.value
+            if not isinstance(children, dict) or key not in children:
+                return place(node.key)._replace(written=False)
+            node = children[key]
+        return place(node.key if isinstance(node.value, dict | list) else node.position)
 
     return Field(map_leaves(root.plain(), _from_pending), locate)
 

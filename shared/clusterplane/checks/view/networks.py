@@ -17,7 +17,7 @@ MOST_COPIES = 64
 class Range(NamedTuple):
     """`cidr` is the text, as written or as cut out of a wider range."""
 
-    title: str
+    kind: str
     cidr: Field
     name: Field
 
@@ -26,7 +26,7 @@ class Range(NamedTuple):
         return parse_cidr(self.cidr.text)
 
     def __str__(self) -> str:
-        return f"{self.title} ({self.cidr.text})"
+        return f"{self.kind} {self.name} ({self.cidr.text})"
 
 
 class Subnet(NamedTuple):
@@ -89,8 +89,8 @@ class Network:
 
     def add_subnet(self, name: Field, region: Field, cidr: Field, stack_type: Field) -> None:
         ranges = self._secondary_ranges.get(name.text, []) if name.text else []
-        secondary = [Range(f"range {each['range_name']}", each["ip_cidr_range"], each["range_name"]) for each in ranges]
-        self.subnets.append(Subnet(self, name, region, Range(f"subnet {name}", cidr, name), secondary, stack_type))
+        secondary = [Range("range", each["ip_cidr_range"], each["range_name"]) for each in ranges]
+        self.subnets.append(Subnet(self, name, region, Range("subnet", cidr, name), secondary, stack_type))
 
     @functools.cached_property
     def _secondary_ranges(self) -> dict[str | None, list[Field]]:
@@ -150,13 +150,13 @@ def _gpu_rdma_vpc(settings: Settings) -> list[Network]:
     network = Network(settings, name, settings["nic_type"])
     template = settings["subnetworks_template"]
     whole, count = template["ip_range"], template["count"].number or 0
-    block, prefix = parse_cidr(whole.text), template["name_prefix"].otherwise(joined(stem(settings), "-subnet"))
+    stem_of_names = template["name_prefix"].otherwise(joined(stem(settings), "-subnet"))
+    block = parse_cidr(whole.text)
+    prefix = block.prefixlen + (count - 1).bit_length() if block else None
     for index in range(min(count, MOST_COPIES)):
-        cidr = whole.derive(
-            _part(whole, block and block.prefixlen + (count - 1).bit_length(), index), template["count"]
-        )
+        cidr = whole.derive(_part(whole, prefix, index), template["count"])
         region = template["region"].otherwise(settings["region"])
-        network.add_subnet(joined(prefix, f"-{index}"), region, cidr, template["stack_type"])
+        network.add_subnet(joined(stem_of_names, f"-{index}"), region, cidr, template["stack_type"])
     return [network]
 
 

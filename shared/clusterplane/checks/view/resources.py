@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from clusterplane.checks.fields import Field, joined
+from clusterplane.checks.view import slurm
 from clusterplane.checks.view.clusters import Cluster
 from clusterplane.checks.view.networks import Network, stem
 from clusterplane.checks.view.settings import Settings
@@ -115,6 +116,15 @@ def _firewall_rules_module(settings: Settings) -> Iterator[Resource]:
         yield Resource("firewall rule", rule["name"], settings)
 
 
+def _vms(settings: Settings) -> Iterator[Resource]:
+    yield from (Resource("VM", name, settings, settings["zone"].text) for name in slurm.vm_names(settings))
+
+
+def _slurm_controller(settings: Settings) -> Iterator[Resource]:
+    if slurm.cluster_name(settings).text:
+        yield Resource("Slurm controller", slurm.controller_name(settings), settings, settings["region"].text)
+
+
 def _random(digits: int) -> str:
     """Stands for a suffix that Terraform draws."""
     return "x" * digits
@@ -126,4 +136,6 @@ NAMERS: dict[str, Callable[[Settings], Iterator[Resource]]] = {
     "filestore": _filestore,
     "cloud-storage-bucket": _bucket,
     "firewall-rules": _firewall_rules_module,
+    "vm-instance": _vms,
+    **dict.fromkeys(slurm.CONTROLLERS, _slurm_controller),
 }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from clusterplane.blueprint.hcl.values import Value
 from clusterplane.blueprint.model import Module
@@ -19,11 +20,12 @@ class Settings:
         self.id = module.id
         self.kind = kind_of(module)
         self._resolver = resolver
+        self._locate = locator(partial(resolver.setting, module))
         self._fields: dict[str, Field] = {}
 
     def __getitem__(self, name: str) -> Field:
         if name not in self._fields:
-            self._fields[name] = field(lambda *path: self._resolver.setting(self.module, *path), name)
+            self._fields[name] = Field(self._resolver.value(self.module, name), self._locate, (name,))
         return self._fields[name]
 
     @property
@@ -47,10 +49,15 @@ def kind_of(module: Module) -> str:
 
 
 def field(resolve: Callable[..., Resolved], *start: str) -> Field:
-    """A field over one of the resolver's methods. Its places are looked up only when something is reported."""
+    """A field over one of the resolver's methods."""
+    return Field(resolve(*start).value, locator(resolve), start)
+
+
+def locator(resolve: Callable[..., Resolved]) -> Callable[[Path], Place]:
+    """Places are looked up only when something is reported."""
 
     def locate(path: Path) -> Place:
         found = resolve(*path)
-        return Place(found.position, tuple(found.related), found.origin in ("written", "var", "use"))
+        return Place(found.position, found.related, found.origin in ("written", "var", "use"))
 
-    return Field(resolve(*start).value, locate, start)
+    return locate

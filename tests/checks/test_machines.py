@@ -1,0 +1,142 @@
+from support.checking import (
+    A3,
+    ABSENT,
+    COMPACT,
+    FALCON,
+    FLEX,
+    H4D,
+    TCPX,
+    assert_verdict,
+    cases,
+    profile,
+    reserved,
+    tpu,
+)
+
+
+def pool(machine_type, **settings):
+    return {"pool": {"machine_type": machine_type, **settings}}
+
+
+def gpus(kind, count, **more):
+    return [{"type": kind, "count": count, **more}]
+
+
+@cases(
+    (pool("z9-standard-8", disk_type="pd-ssd"), "warning machine-type-unknown @ z9"),
+    (pool("n2-custom-6-12288", disk_type="pd-standard"), ""),
+    (pool("n4-standard-8", disk_type="pd-balanced"), "error boot-disk @ pd-balanced"),
+    (pool("g2-standard-4", disk_type="pd-standard"), "error boot-disk @ pd-standard"),
+    ({"cluster": {"system_node_pool_disk_type": "hyperdisk-balanced"}}, "error boot-disk @ system_node_pool_disk_type"),
+    (pool("g2-standard-24", guest_accelerator=gpus("nvidia-l4", 2)), ""),
+    (pool("g2-standard-24", guest_accelerator=gpus("nvidia-l4", 1)), "error gpu-mismatch @ count"),
+    (pool("a2-ultragpu-1g", guest_accelerator=gpus("nvidia-tesla-a100", 1)), "error gpu-mismatch @ tesla"),
+    (pool("h4d-standard-192", guest_accelerator=gpus("nvidia-l4", 1)), "error gpu-mismatch @ nvidia-l4"),
+    (pool("n1-standard-8", guest_accelerator=gpus("nvidia-tesla-t4", 2)), ""),
+    (pool("a2-highgpu-2g", local_ssd_count_nvme_block=4), ""),
+    (pool("a2-highgpu-2g", local_ssd_count_nvme_block=1), "error local-ssd @ nvme"),
+    (pool("a2-ultragpu-2g", local_ssd_count_ephemeral_storage=4), "error local-ssd @ ephemeral"),
+    (
+        pool("n2-standard-8", local_ssd_count_ephemeral_storage=1, local_ssd_count_nvme_block=1),
+        "error local-ssd @ ephemeral",
+    ),
+    (pool("g2-standard-4", image_type="UBUNTU_CONTAINERD"), ""),
+    (pool("ct6e-standard-1t", image_type="UBUNTU_CONTAINERD"), "error node-image @ UBUNTU"),
+    (pool("h4d-standard-192", image_type="UBUNTU_CONTAINERD"), "error node-image @ UBUNTU"),
+    (pool("ct6e-standard-4t", threads_per_core=2), ""),
+    (pool("ct6e-standard-8t", threads_per_core=2), "error threads-per-core @ threads"),
+    (pool("h4d-standard-192", threads_per_core=1), ""),
+    (pool("h4d-standard-192", threads_per_core=2), "error threads-per-core @ threads"),
+    ({"files": {"filestore_tier": "ZONAL"}}, ""),
+    ({"files": {"filestore_tier": "PREMIUM"}}, "error filestore-tier @ PREMIUM"),
+    ({"files": {"filestore_tier": "BASIC_SSD", "size_gb": 1024}}, "warning filestore-size @ 1024"),
+)
+def test_a_machine_takes_only_what_it_is_built_for(tmp_path, changes, expected):
+    assert_verdict(tmp_path, changes, expected)
+
+
+def a3(gpunets=(), cluster=(), **settings):
+    return {"gpunets": {**TCPX, **dict(gpunets)}, "cluster": dict(cluster), "pool": A3 | settings}
+
+
+ROCE = {"network_name": "roce", "network_profile": profile("roce")}
+BY_ROCE = {"additional_networks": "$(rdma.subnetwork_interfaces_gke)"}
+ULTRA = {"machine_type": "a3-ultragpu-8g", "spot": True}
+RULE = {"name": "open", "allow": [{"protocol": "tcp"}]}
+
+
+@cases(
+    (a3(), ""),
+    (a3(cluster={"use": ["net"]}), "error multi-networking @ gpunets"),
+    (a3(cluster={"enable_multi_networking": False}), "error multi-networking @ enable_multi_networking"),
+    (a3(cluster={"enable_dataplane_v2": False}), "error multi-networking @ enable_dataplane_v2"),
+    (a3(cluster={"network_policy": {"enabled": True, "provider": "CALICO"}}), "error network-policy @ enabled"),
+    ({**a3(), "net": {"subnetwork_stack_type": "IPV4_IPV6"}}, "warning dual-stack @ IPV4_IPV6"),
+    (a3({"network_count": 8}), ""),
+    (a3({"network_count": 3}), "error tcpx-networks @ network_count"),
+    (a3({"mtu": 8896}), "error tcpx-mtu @ 8896"),
+    ({"pool": A3}, "warning tcpx-off @ a3-highgpu-8g"),
+    (a3(threads_per_core=1), "warning tcpx-threads @ threads"),
+    (a3(image_type="UBUNTU_CONTAINERD"), "error node-image @ UBUNTU"),
+    (
+        a3(guest_accelerator=gpus("nvidia-h100-80gb", 8, gpu_partition_size="1g.10gb")),
+        "error tcpx-gpu-sharing @ 1g.10gb",
+    ),
+    (
+        {
+            "pool": {"additional_networks": "$(net.instance_additional_networks)"},
+            "cluster": {"enable_multi_networking": True},
+        },
+        "error cidr-overlap @ subnet_ip; warning nic-shares-network @ additional_networks",
+    ),
+    ({"gpunets": FALCON, "pool": H4D}, ""),
+    ({"gpunets": {**FALCON, "network_profile": profile("roce")}, "pool": H4D}, "error rdma-profile @ IRDMA"),
+    ({"gpunets": {**FALCON, "network_profile": ABSENT}, "pool": H4D}, "error rdma-profile @ IRDMA"),
+    ({"gpunets": {**FALCON, "network_interface_defaults": ABSENT}, "pool": H4D}, "error rdma-profile @ falcon"),
+    ({"gpunets": FALCON}, "error rdma-machine @ IRDMA"),
+    ({"rdma": ROCE, "cluster": BY_ROCE, "pool": ULTRA | BY_ROCE}, ""),
+    ({"net2": {**ROCE, "firewall_rules": [RULE]}, "files": {"use": ["net2"]}}, "error roce-firewall @ name: open"),
+)
+def test_extra_networks_must_suit_the_cluster_and_the_machine(tmp_path, changes, expected):
+    assert_verdict(tmp_path, changes, expected)
+
+
+def tpu7x(topology, **settings):
+    policy = {"name": "slice", "workload_policy": {"type": "HIGH_THROUGHPUT", "accelerator_topology": topology}}
+    machine = {"machine_type": "tpu7x-standard-4t", "static_node_count": ABSENT}
+    return {"vars": {"region": "us-central1", "zone": "us-central1-c"}, "policy": policy, "pool": machine | settings}
+
+
+V5P = {"vars": {"zone": "us-east5-a"}}
+A4X = {"machine_type": "a4x-highgpu-4g", "reservation_affinity": reserved()}
+
+
+@cases(
+    (a3(**COMPACT, static_node_count=96), ""),
+    (a3(**COMPACT, static_node_count=97), "error pool-size @ 97"),
+    (a3(static_node_count=97), ""),
+    (a3(**COMPACT, static_node_count=97, reservation_affinity=reserved()), "warning compact-size-reserved @ 97"),
+    ({"pool": H4D | COMPACT | {"static_node_count": 150}}, ""),
+    ({"pool": H4D | COMPACT | {"static_node_count": 151}}, "error pool-size @ 151"),
+    ({"pool": A4X | {"static_node_count": 18}}, ""),
+    ({"pool": A4X | {"static_node_count": 19}}, "error pool-size @ 19"),
+    ({"pool": COMPACT | {"upgrade_settings": {"strategy": "BLUE_GREEN"}}}, "error compact-upgrade @ BLUE_GREEN"),
+    ({"pool": tpu("16x16")}, ""),
+    ({"pool": tpu("2x4")}, ""),
+    ({"pool": tpu("2x4", "ct6e-standard-8t") | {"static_node_count": 5}}, ""),
+    ({"pool": tpu("4x4", "ct6e-standard-8t")}, "error tpu-topology @ 4x4"),
+    ({"pool": tpu("8x4")}, "error tpu-topology @ 8x4"),
+    ({"pool": tpu("2x2x2")}, "error tpu-topology @ 2x2x2"),
+    ({**V5P, "pool": tpu("4x4x12", "ct5p-hightpu-4t")}, ""),
+    ({**V5P, "pool": tpu("4x8x4", "ct5p-hightpu-4t")}, "error tpu-topology @ 4x8x4"),
+    ({"pool": tpu("4x4") | {"static_node_count": 8}}, "error tpu-node-count @ static_node_count"),
+    ({"pool": tpu("4x8") | FLEX}, ""),
+    ({"pool": tpu("4x8") | FLEX | {"autoscaling_max_node_count": 4}}, "error tpu-node-count @ autoscaling_max"),
+    ({"pool": tpu("4x8") | FLEX | {"autoscaling_total_max_nodes": 4}}, "error tpu-node-count @ autoscaling_total_max"),
+    (tpu7x("2x2x4"), ""),
+    (tpu7x("4x4"), "error tpu-topology @ accelerator_topology"),
+    (tpu7x("2x2x4", static_node_count=2), "error tpu-node-count @ static_node_count"),
+    ({"vars": tpu7x("")["vars"], "pool": tpu("2x2x4", "tpu7x-standard-4t")}, "warning tpu-workload-policy @ 2x2x4"),
+)
+def test_a_placed_pool_must_have_a_possible_shape(tmp_path, changes, expected):
+    assert_verdict(tmp_path, changes, expected)

@@ -1,0 +1,122 @@
+"""The cloud validators, through the real lookups, against the sandbox's APIs."""
+
+import threading
+
+import pytest
+
+from clusterplane.checks.run import check
+from clusterplane.cloud.lookups import Lookups
+from support.checking import ABSENT, assert_findings, cases, compiled, reserved
+
+pytestmark = pytest.mark.slow
+
+FUSE = {
+    "bucket": {"name_prefix": "data"},
+    "volume": {"capacity_gib": 1, "gcsfuse_storage_class_name": "gcsfusecsi-training"},
+}
+RESERVED = {
+    "vars": {"reservation": "held/reservationBlocks/b"},
+    "pool": {"reservation_affinity": reserved("$(vars.reservation)")},
+}
+
+
+@pytest.fixture
+def online(in_sandbox, tmp_path):
+    yield lambda **changes: check(compiled(tmp_path, **changes), cloud=Lookups())
+    in_sandbox.clear_faults()
+
+
+def listed(validator, **inputs):
+    return {"top": {"validators": [{"validator": validator, "inputs": {"project_id": "lab", **inputs}}]}}
+
+
+@cases(
+    ({}, ""),
+    (RESERVED, ""),
+    (FUSE, "warning test_gcsfuse_iam_role_exists @ gcsfusecsi-training"),
+    (
+        {"pool": {"machine_type": "z9-standard-2"}},
+        "error test_machine_type_in_zone @ z9; warning machine-type-unknown @ z9",
+    ),
+    (listed("test_machine_type_in_zone", zone="us-east5-b", machine_type="z9"), "error test_machine_type_in_zone @ z9"),
+    (listed("test_disk_type_in_zone", zone="us-east5-b", disk_type="pd-ssd"), ""),
+    (listed("test_disk_type_in_zone", zone="us-east5-b", disk_type="floppy"), "error test_disk_type_in_zone @ floppy"),
+    (listed("test_region_exists", region="mars-north1"), "error test_region_exists @ mars-north1"),
+    (listed("test_zone_exists", zone="mars-north1-a"), "error test_zone_exists @ mars-north1-a"),
+    (listed("test_quota_availability"), ""),
+)
+def test_what_the_blueprint_names_is_looked_up(online, changes, expected):
+    assert_findings(online(**changes), expected)
+
+
+@pytest.mark.parametrize(
+    ("missing", "changes", "expected"),
+    [
+        ("gone", {"vars": {"project_id": "gone"}, **FUSE}, "error test_project_exists @ gone"),
+        ("gke.gcsfuse.profileUser", FUSE, "error test_gcsfuse_iam_role_exists @ gcsfusecsi-training"),
+        ("held", RESERVED, "error test_reservation_exists @ reservation: held"),
+        ("held", {"pool": {"reservation_affinity": reserved(), "is_reservation_active": False}}, ""),
+        (
+            "owner",
+            {"pool": {"reservation_affinity": reserved(project="owner")}},
+            "error test_reservation_exists @ held",
+        ),
+    ],
+)
+def test_what_does_not_exist_is_an_error(online, in_sandbox, missing, changes, expected):
+    in_sandbox.fault("missing", name=missing)
+
+    assert_findings(online(**changes), expected)
+
+
+def test_a_disabled_api_is_named_with_the_command_that_enables_it(online, in_sandbox):
+    in_sandbox.ok("POST", "serviceusage/v1/projects/no-gke/services/container.googleapis.com:disable", json={})
+
+    (finding,) = online(vars={"project_id": "no-gke"})
+
+    assert (finding.rule, finding.level) == ("test_apis_enabled", "error")
+    assert "gcloud services enable container.googleapis.com --project no-gke" in finding.hint
+
+
+def test_quota_counts_each_pool_at_its_largest_unless_it_is_reserved(online):
+    limit = int(Lookups().quotas("lab", "us-east5")["N2_CPUS"].limit)
+
+    def errors(nodes, **more):
+        pool = {"static_node_count": ABSENT, "autoscaling_total_max_nodes": nodes, **more}
+        findings = online(**listed("test_quota_availability"), pool=pool)
+        return [
+            each.message for each in findings if each.rule == "test_quota_availability" and "N2_CPUS" in each.message
+        ]
+
+    assert errors(limit // 4) == []
+    assert errors(limit // 4 + 1, reservation_affinity=reserved()) == []
+    (message,) = errors(limit // 4 + 1)
+    assert f"{(limit // 4 + 1) * 4:,} of N2_CPUS in us-east5" in message
+
+
+def test_a_refused_lookup_is_a_warning_with_the_cause(online, in_sandbox):
+    in_sandbox.fault("permission", method="compute.machineTypes.get", times=10)
+
+    findings = online()
+
+    assert {(each.level, each.rule) for each in findings} == {("warning", "test_machine_type_in_zone")}
+    assert "403" in findings[0].message
+
+
+def test_without_credentials_nothing_is_an_error(tmp_path):
+    findings = check(compiled(tmp_path), cloud=Lookups())
+
+    assert [each.level for each in findings] == ["warning"]
+    assert "no credentials" in findings[0].message
+
+
+def test_the_questions_are_asked_at_once(in_sandbox, tmp_path):
+    together = threading.Barrier(3, timeout=60)
+
+    class Meeting(Lookups):
+        def has_project(self, project):
+            return together.wait() >= 0
+
+        has_region = has_zone = lambda self, project, name: together.wait() >= 0
+
+    assert check(compiled(tmp_path), cloud=Meeting()) == []

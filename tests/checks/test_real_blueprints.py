@@ -1,0 +1,53 @@
+"""The verdicts on blueprints that were not written for these tests."""
+
+import subprocess
+import sys
+
+import pytest
+
+from clusterplane.blueprint.compile import compile_blueprint
+from clusterplane.blueprint.options import Options
+from clusterplane.checks.run import check
+from support.checking import line_of
+
+pytestmark = pytest.mark.slow
+
+# What would fail, or leave jobs waiting, if Cluster Toolkit's own blueprints were deployed with the values given.
+REAL_MISTAKES = {
+    "community--slurm-gke": {"staged-file-missing"},
+    "gke-a3-highgpu-inference-gateway": {"name-too-long"},
+    "gke-consumption-options--dws-flex-start-compact-placement--gke-h4d": {"gke-version"},
+    "gke-consumption-options--dws-flex-start-queued-provisioning--gke-a3-ultragpu": {"kueue-admission-checks"},
+    "gke-consumption-options--dws-flex-start-queued-provisioning--gke-tpu-v6e": {"kueue-admission-checks"},
+    "gke-managed-lustre": {"name-too-long"},
+    "golden--merge_flatten": {"name-repeated"},
+    "golden--text_escape": {"resource-label"},
+    "test--2filestore-4instances": {"name-invalid"},
+    "test--label_test": {"name-repeated"},
+    "test--test_outputs": {"name-invalid"},
+    "test--vm-instance-local-ssd": {"name-repeated"},
+}
+
+
+def errors(path, **options):
+    compiled = compile_blueprint(path, Options(**options))
+    return [each for each in (*compiled.findings, *check(compiled.draft)) if each.level == "error"]
+
+
+def test_each_sample_mistake_is_found_on_a_line_that_it_marks(shared):
+    verdicts = {}
+    for path in (shared / "mistakes").glob("*.yaml"):
+        verdicts[path.stem] = {line_of(each.position).endswith("# here") for each in errors(path)}
+
+    assert verdicts
+    assert verdicts == {name: set() if name.startswith("ok-") else {True} for name in verdicts}
+
+
+def test_cluster_toolkits_blueprints_get_no_false_error(shared, tmp_path):
+    subprocess.run([sys.executable, shared / "compat" / "check", "--write-modules", tmp_path], check=True)
+    found = {}
+    for path in (shared / "compat" / "cases").glob("*/blueprint.yaml"):
+        refused = errors(path, deployment_file=path.with_name("deployment.yaml"), module_paths=[tmp_path])
+        found[path.parent.name] = {each.rule for each in refused}
+
+    assert {name: rules for name, rules in found.items() if rules} == REAL_MISTAKES
