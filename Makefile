@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # Two workers suit a laptop: each runs a sandbox, which is itself many processes.
 PYTEST := $(BIN)/pytest -n 2 --dist loadfile
+# Without cached bytecode, each of the many processes compiles the checkout again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-quick test-exhaustive lint bench clean
 
@@ -36,4 +38,5 @@ $(BIN)/pip:
 
 $(VENV)/.sandbox $(VENV)/.dev: $(VENV)/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[$*]'
+	$(BIN)/python -m compileall -q shared infra/sandbox
 	touch $@
