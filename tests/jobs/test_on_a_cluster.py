@@ -7,7 +7,7 @@ import pytest
 from clusterplane.cloud import gke, kube_logs
 from clusterplane.cloud.kube_jobs import ClusterJobs
 from clusterplane.findings import Refusal
-from support.jobs import GKE, KINDS, LiveCluster, pool, request
+from support.jobs import GKE, KINDS, LiveCluster, pod_of, pool, request
 
 pytestmark = pytest.mark.slow
 
@@ -55,6 +55,15 @@ def test_each_kind_of_job_is_bound_to_the_right_nodes(cluster, jobs, kind):
         assert (node.get(f"{GKE}reservation-name") == "kept") == (kind == "nap-reserved")
 
 
+@pytest.mark.usefixtures("shared")
+def test_what_was_accepted_was_held_to_the_real_schema_with_unknown_fields_refused(jobs):
+    jobset = jobs.plan(request()).jobset
+    pod_of(jobset)["spec"]["containers"][0]["imagee"] = "python"
+
+    with pytest.raises(Refusal, match=r"unknown field.*imagee"):
+        jobs.kube.create(jobset)
+
+
 def test_two_jobs_that_each_need_the_whole_quota_run_in_turn(cluster, jobs):
     whole = {"compute_type": "l4-1", "num_nodes": 2}
     jobs.submit(request(name="first", env={"SANDBOX_SECONDS": "4"}, **whole))
@@ -87,6 +96,8 @@ def test_only_a_listed_exit_code_restarts_the_job(cluster, jobs, code, restarts)
     failed = wait_for_status(cluster, jobs, "Failed", name)
     assert f"exited with code {code}" in failed.reason
     assert cluster.jobsets(name)[0]["status"].get("restarts", 0) == restarts
+    attempts = kube_logs.Wanted(name)
+    cluster.sandbox.wait_for(lambda: len({line.pod for line in kube_logs.lines(jobs, attempts, {})}) == restarts + 1)
 
 
 def test_a_job_says_that_its_image_cannot_be_pulled(cluster, jobs):

@@ -4,7 +4,7 @@ import json
 import queue
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from clusterplane.cloud.kube import ignoring
 from clusterplane.cloud.kube_jobs import ClusterJobs
 from clusterplane.findings import Unavailable
 from clusterplane.workloads.shape import Manifest
-from clusterplane.workloads.status import containers_of, is_finished
+from clusterplane.workloads.status import containers_of, has_lost_pods, is_finished
 
 _RETENTION = timedelta(days=30)
 _POLL_SECONDS = 1.0
@@ -48,12 +48,17 @@ class Line(NamedTuple):
 def lines(jobs: ClusterJobs, wanted: Wanted, cursor: Cursor) -> Iterator[Line]:
     """What has been written so far, after the cursor."""
     jobset = jobs.find(wanted.job, wanted.namespace)
-    containers = _containers(jobs, jobset, wanted) if jobset else []
+    if jobset is None:
+        yield from from_logging(jobs.ref, wanted, cursor)
+        return
+    containers = _containers(jobs, jobset, wanted)
+    if not containers or (has_lost_pods(jobset) and (is_finished(jobset) or not cursor)):
+        metadata, present = jobset["metadata"], {pod["metadata"]["name"] for pod, _ in containers}
+        this_job = wanted._replace(namespace=metadata["namespace"], since=metadata["creationTimestamp"])
+        with ignoring("permission_denied"):
+            yield from from_logging(jobs.ref, this_job, cursor, without=present)
     for pod, container in containers:
         yield from _read(jobs, pod, container, cursor, follow=False)
-    if not containers:
-        since = jobset["metadata"]["creationTimestamp"] if jobset else wanted.since
-        yield from from_logging(jobs.ref, wanted._replace(since=since), cursor)
 
 
 def follow(jobs: ClusterJobs, wanted: Wanted) -> Iterator[Line]:
@@ -85,7 +90,7 @@ def follow(jobs: ClusterJobs, wanted: Wanted) -> Iterator[Line]:
     yield from lines(jobs, wanted, shown)
 
 
-def from_logging(ref: ClusterRef, wanted: Wanted, cursor: Cursor) -> Iterator[Line]:
+def from_logging(ref: ClusterRef, wanted: Wanted, cursor: Cursor, without: Container[str] = ()) -> Iterator[Line]:
     since = wanted.since or f"{datetime.now(UTC) - _RETENTION:%Y-%m-%dT%H:%M:%SZ}"
     equal = {
         "resource.type": "k8s_container",
@@ -105,7 +110,7 @@ def from_logging(ref: ClusterRef, wanted: Wanted, cursor: Cursor) -> Iterator[Li
         source = entry["resource"]["labels"]
         text = entry["textPayload"] if "textPayload" in entry else json.dumps(entry.get("jsonPayload", {}))
         line = Line(_precise(entry["timestamp"]), source["pod_name"], source["container_name"], text.rstrip("\n"))
-        if line.time > cursor.get(line.stream, "") and wanted.includes(line.pod):
+        if line.time > cursor.get(line.stream, "") and wanted.includes(line.pod) and line.pod not in without:
             yield line
 
 

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from clusterplane.findings import Refusal
-from clusterplane.hardware import tpus
 from clusterplane.workloads import nodes, queues, slicing, values
 from clusterplane.workloads.compute import Compute, resolve
 from clusterplane.workloads.placement import Placement, check_size, placements
@@ -128,31 +127,3 @@ def _head(request: JobRequest, shape: ClusterShape) -> Placement:
             return Placement([plain[name]], {nodes.POOL: name})
     message = f"Cluster {shape.name} has no CPU pool {' or '.join(wanted)} for the Pathways head."
     raise Refusal("no_hardware", message, f"Name one with --pathways-head-np: {', '.join(plain) or 'it has none'}.")
-
-
-def warnings(fit: Fit) -> list[str]:
-    """What the user should know about a job that is accepted."""
-    request, pool, terms = fit.request, fit.placement.pool, fit.admission.terms[0]
-    dropped = sorted(
-        (fit.limits | own_resources(request)).keys() - fit.covered(fit.limits | own_resources(request)).keys()
-    )
-    unlabelled = [key for key, value in request.node_constraint.items() if not nodes.carries(pool, {key: value})]
-    size = request.compute_type.partition("-")[2]
-    chips = tpus.chips(fit.compute.topology)
-    doubts = [
-        (dropped, f"Queue {fit.admission.queue} does not cover {' or '.join(dropped)}, so the pods ask for none."),
-        (unlabelled, f"No pool is known to have {', '.join(unlabelled)}; the job waits until nodes do."),
-        (
-            fit.shape.find("LocalQueue") is None and not request.queue,
-            "The cluster's queues could not be read, so the job names none. Give --queue if it has one.",
-        ),
-        (
-            pool.flex_start and not pool.queued and terms.levels is not None,
-            f"Queue {fit.admission.queue} is topology-aware, and admits nothing while pool {pool.name} has no nodes.",
-        ),
-        (
-            request.topology and size.isdecimal() and int(size[:9]) > 8 and int(size[:9]) != chips,
-            f"--topology {request.topology} has {chips} chips, and overrides the {size} of {request.compute_type}.",
-        ),
-    ]
-    return [message for doubtful, message in doubts if doubtful]

@@ -127,7 +127,13 @@ def _filestore(mount: Mount, namespace: str, shape: ClusterShape) -> tuple[Manif
         found = "its address cannot be looked up" if known is None else f"the ready ones are: {names}"
         raise Refusal("no_filestore", f"{host} is not one ready Filestore instance; {found}.", "Give its IP address.")
     source = {"nfs": {"server": address, "path": f"/{share}"}}
-    return _persistent(f"gcluster-filestore-{host}-{share}", namespace, source, size)
+    claim, objects = _persistent(f"gcluster-filestore-{host}-{share}", namespace, source, size)
+    name = objects[0]["metadata"]["name"]
+    earlier = shape.named("PersistentVolume").get(name, objects[0])["spec"].get("nfs", {})
+    if (earlier.get("server"), earlier.get("path")) != (address, f"/{share}"):
+        message = f"PersistentVolume {name}, left by an earlier job, does not lead to {address}:/{share}."
+        raise Refusal("no_filestore", message, "Delete it and its claim.")
+    return claim, objects
 
 
 def _short_name(instance: Manifest) -> str:

@@ -94,7 +94,7 @@ def _manager(fit: Fit) -> Manifest:
         f"--instance_count={request.num_slices}",
         f"--instance_type={PLATFORMS[str(compute.machine.tpu_generation)]}:{compute.topology}",
     ]
-    variables = {**_JOB_NAMES, "HOST_ADDRESS": _COORDINATOR, "TPU_SKIP_MDS_QUERY": "true"}
+    variables: Variables = {**_JOB_NAMES, "HOST_ADDRESS": _COORDINATOR, "TPU_SKIP_MDS_QUERY": "true"}
     return {
         "name": "pathways-rm",
         "image": request.pathways_server_image,
@@ -105,7 +105,7 @@ def _manager(fit: Fit) -> Manifest:
 
 def _worker(fit: Fit) -> Manifest:
     request = fit.request
-    variables = {
+    variables: Variables = {
         **_JOB_NAMES,
         "MEGASCALE_NUM_SLICES": label("jobset.sigs.k8s.io/replicatedjob-replicas"),
         "MEGASCALE_SLICE_ID": label("jobset.sigs.k8s.io/job-index"),

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from clusterplane.workloads import fabrics, mounts, nodes, pathways, pods, standard
+from clusterplane.workloads.cautions import cautions
 from clusterplane.workloads.containers import pruned
-from clusterplane.workloads.fit import Fit, fit, is_workload_priority, warnings
+from clusterplane.workloads.fit import Fit, fit, is_workload_priority
 from clusterplane.workloads.request import JobRequest
 from clusterplane.workloads.shape import ClusterShape, Manifest
 
@@ -38,7 +39,7 @@ def plan(request: JobRequest, shape: ClusterShape) -> Plan:
         "metadata": _metadata(fitted),
         "spec": {"ttlSecondsAfterFinished": request.gke_ttl_after_finished, "failurePolicy": failure, **jobs},
     }
-    return Plan(volumes.objects, jobset, [*warnings(fitted), *filter(None, [wiring.warning])])
+    return Plan(volumes.objects, jobset, [*cautions(fitted), *filter(None, [wiring.warning])])
 
 
 def _metadata(fitted: Fit) -> Manifest:
@@ -48,7 +49,7 @@ def _metadata(fitted: Fit) -> Manifest:
         "kueue.x-k8s.io/queue-name": fitted.admission.queue,
         "kueue.x-k8s.io/priority-class": request.priority if is_workload_priority(request, fitted.shape) else None,
     }
-    annotations = {}
+    annotations: dict[str, str] = {}
     if pods.takes_whole_pools(fitted) and not request.pathways:
         annotations |= pods.exclusive_topology(nodes.POOL)
     if pool.queued:

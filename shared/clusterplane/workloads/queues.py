@@ -125,10 +125,15 @@ class _Queue:
 
     def _flavor(self, group: Manifest, demand: Demand) -> Manifest:
         machine = demand.pools[0].machine_type
-        flavors = [flavor for flavor in group["flavors"] if not _misfit(demand, self._labels(flavor))]
+        flavors: list[Manifest] = [
+            flavor
+            for flavor in group["flavors"]
+            if not _misfit(demand, self._labels(flavor))
+            and all(self._quotas(flavor).get(resource) != 0 for resource in demand.resources)
+        ]
         if not flavors:
             names = ", ".join(flavor["name"] for flavor in group["flavors"])
-            raise Refusal("no_queue", f"No flavor of queue {self.name} ({names}) is for {machine} nodes like these.")
+            raise Refusal("no_queue", f"No flavor of queue {self.name} ({names}) has quota for these {machine} nodes.")
         if demand.level:
             levels = {level for flavor in flavors for level in self.levels(flavor) or ()}
             flavors = [flavor for flavor in flavors if demand.level in (self.levels(flavor) or ())]

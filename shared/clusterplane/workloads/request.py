@@ -109,7 +109,7 @@ class JobRequest(BaseModel):
         return self
 
     def _conflicts(self) -> list[tuple[object, str]]:
-        stray = [flag(name) for name in self.given() if name.startswith("pathways_")]
+        stray = [flag(name) for name in sorted(self.model_fields_set) if "pathways_" in name and getattr(self, name)]
         runs_command = not self.pathways_headless
         head = f"{self.name}-pathways-head-0-0.{self.name}"
         longest = len(self.name) - (len(head) - MAX_LABEL + 1) // 2

@@ -11,11 +11,12 @@ JOB = "main-job"
 
 
 def spec(fit: Fit, volumes: Volumes, wiring: Wiring) -> Manifest:
-    containers = _containers(fit, volumes, wiring)
+    containers, terms = _containers(fit, volumes, wiring), fit.admission.terms[0]
     pod = {
         "restartPolicy": "Never",
         **(pods.HOST_NETWORK if wiring.host_network else {}),
-        "affinity": {} if _fills_node(fit) else _one_per_node(fit.request.name),
+        # Topology-aware scheduling picks the nodes itself, and would pick some that an anti-affinity forbids.
+        "affinity": {} if _fills_node(fit) or terms.levels is not None else _one_per_node(fit.request.name),
         "initContainers": list(wiring.sidecars),
         "containers": containers,
         "volumes": [*volumes.volumes, *wiring.volumes, pods.SHARED_MEMORY],
@@ -24,7 +25,7 @@ def spec(fit: Fit, volumes: Volumes, wiring: Wiring) -> Manifest:
     job = {
         "backoffLimit": 0,
         "podFailurePolicy": pods.failure_policy(fit, containers),
-        "template": pods.template(fit, fit.placement, fit.admission.terms[0], annotations, pod),
+        "template": pods.template(fit, fit.placement, terms, annotations, pod),
     }
     return {"replicatedJobs": [pods.replicated_job(JOB, fit.request.num_slices, fit.compute.nodes, job)]}
 

@@ -51,6 +51,11 @@ def is_finished(jobset: Manifest) -> bool:
     return any(_condition(jobset, kind, "True") for kind in ("Completed", "Failed"))
 
 
+def has_lost_pods(jobset: Manifest) -> bool:
+    """A restart deletes the pods of the attempt before, and a failure those that were still running."""
+    return bool(jobset.get("status", {}).get("restarts") or _condition(jobset, "Failed", "True"))
+
+
 def containers_of(pod: Manifest) -> list[Manifest]:
     status = pod.get("status", {})
     return [*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])]

@@ -1,0 +1,182 @@
+"""The fit check, and which pool and queue a job gets."""
+
+import pytest
+
+from clusterplane.findings import Refusal
+from clusterplane.workloads.shape import Pool, among
+from support.jobs import GKE, GPU, OBJECTS, PATHWAYS, TPU, flavor, kueue, planned, pod_of, queue, request, shape
+
+A3 = Pool("a3", "a3-highgpu-8g", 4)
+V6E = Pool("v6e", "ct6e-standard-4t", 4, "4x4")
+T4 = Pool("t4", "n1-standard-8", 1, attached_gpus=("nvidia-tesla-t4", 2))
+H4D = Pool("h4d", "h4d-highmem-192", 1, threads_per_core=1)
+H100 = flavor("h100", {f"{GKE}gke-accelerator": "nvidia-h100-80gb"})
+
+
+def queue_of(jobset):
+    return jobset["metadata"]["labels"].get("kueue.x-k8s.io/queue-name")
+
+
+@pytest.mark.parametrize(
+    ("pools", "fields", "nodes", "limits"),
+    [
+        ([A3], {"compute_type": "H100-80GB-8"}, 1, {GPU: "8"}),
+        ([A3], {"compute_type": "nvidia-h100-80gb", "num_nodes": 4}, 4, {GPU: "8"}),
+        ([A3], {"compute_type": "h100", "gpus": 2, "cpu": 8}, 1, {GPU: "2", "cpu": "8"}),
+        ([T4], {"compute_type": "nvidia-tesla-t4"}, 1, {GPU: "2"}),
+        ([V6E], {"compute_type": "v6e-16"}, 4, {TPU: "4"}),
+        ([V6E], {"compute_type": "v6e-4", "topology": " 4X4 "}, 4, {TPU: "4"}),
+        ([V6E], {"compute_type": "tpu-v6e-slice"}, 4, {TPU: "4"}),
+        ([V6E], {"compute_type": "v6e-4x4"}, 4, {TPU: "4"}),
+        ([V6E._replace(tpu_topology=None)], {"compute_type": "v6e-16"}, 4, {TPU: "4"}),
+        ([V6E, Pool("two", "ct6e-standard-4t", 2, "2x4")], {"compute_type": "v6e-8"}, 2, {TPU: "4"}),
+        ([V6E, Pool("one", "ct6e-standard-8t", 1)], {"compute_type": "v6e-8"}, 1, {TPU: "8"}),
+        ([Pool("one", "ct6e-standard-4t", 3)], {"compute_type": "v6e-4", "num_slices": 3}, 1, {TPU: "4"}),
+        ([Pool("v4", "ct4p-hightpu-4t", 1)], {"compute_type": "v4-8"}, 1, {TPU: "4"}),
+        ([Pool("v5p", "ct5p-hightpu-4t", 4, "2x2x4")], {"compute_type": "v5p-16"}, 4, {TPU: "4"}),
+        ([Pool("c2", "c2-standard-60", 1)], {"compute_type": "c2-standard-60"}, 1, {"cpu": "57"}),
+        ([Pool("c2", "c2-standard-60", 1, threads_per_core=1)], {"compute_type": "c2-standard-60"}, 1, {"cpu": "28"}),
+        ([H4D], {"compute_type": "h4d-highmem-192"}, 1, {"cpu": "182"}),
+        ([Pool("new", "z9-standard-8", None)], {"compute_type": "z9-standard-8", "num_nodes": 500}, 500, None),
+    ],
+)
+def test_a_compute_type_is_resolved_against_the_pools(pools, fields, nodes, limits):
+    jobset = planned(shape(pools, []), **fields).jobset
+
+    assert jobset["spec"]["replicatedJobs"][0]["template"]["spec"]["parallelism"] == nodes
+    assert pod_of(jobset)["spec"]["containers"][0].get("resources", {}).get("limits") == limits
+
+
+@pytest.mark.parametrize(
+    ("pools", "fields", "message"),
+    [
+        ([A3], {"compute_type": "v6e-16"}, r"no ct6e-standard-4t nodes.* a3-highgpu-8g \(up to 4 nodes\)"),
+        ([A3], {"compute_type": "l4"}, "has no l4. It has --compute-type a3-highgpu-8g"),
+        ([A3], {"compute_type": "warp-9"}, "warp-9 is not a shorthand.* a3-highgpu-8g"),
+        ([A3], {"compute_type": "h100-80gb-8", "num_nodes": 5}, "needs 5 nodes.* at most 4.* --num-nodes 4 or fewer"),
+        ([A3], {"compute_type": "h100-80gb-8", "num_nodes": 3, "num_slices": 2}, "needs 6 nodes.* --num-nodes 2 or"),
+        ([A3], {"compute_type": "h100-80gb-8", "gpus": 9}, "--gpus is 9, but a3-highgpu-8g has 8"),
+        ([A3], {"compute_type": "h100-80gb-8", "memory": "2Ti"}, "needs 2048 GiB of memory.* has 1872"),
+        ([A3], {"compute_type": "h100-80gb-8", "topology": "2x2"}, "--topology is for TPUs"),
+        ([A3], {"compute_type": "h100-80gb-8", "node_constraint": f"{GKE}gke-nodepool=b"}, "They have: a3"),
+        ([A3], {"compute_type": "h100-80gb-8", "priority": "high"}, "no PriorityClass high"),
+        ([A3], {"compute_type": "h100-80gb-8", "queue": "lost"}, "no queue lost.* no LocalQueue at all"),
+        ([A3], {"compute_type": "h100-80gb-8", "gke_nap_provisioning": "spot"}, "auto-provisioning is off"),
+        ([A3._replace(queued=True)], {"compute_type": "h100-80gb-8"}, "no Kueue queue, which this job needs"),
+        ([A3, Pool("b", "a3-highgpu-4g", 1)], {"compute_type": "nvidia-h100-80gb"}, "a3-highgpu-4g, a3-highgpu-8g"),
+        ([V6E], {"compute_type": "v6e-16", "num_slices": 2}, "needs 2 slices.* at most 1.* --num-slices 1"),
+        ([V6E], {"compute_type": "v6e-16", "num_nodes": 4}, "--num-nodes cannot be used with TPUs"),
+        ([V6E], {"compute_type": "v6e-32"}, r"no slice of 4x8 \(32 chips.* 4x4 \(up to 1 slice of 16 chips\)"),
+        ([V6E], {"compute_type": "v6e-8"}, r"no slice of 2x4 \(8 chips.* --topology 4x4"),
+        ([V6E], {"compute_type": "v6e-24"}, "No v6e slice has 24 chips.* --topology 4x4"),
+        ([V6E], {"compute_type": "v6e-16", "topology": "2x2x4"}, "does not come in topology 2x2x4.* 4x4"),
+        ([V6E, V6E._replace(name="b", tpu_topology="4x8")], {"compute_type": "tpu-v6e-slice"}, "needs --topology"),
+        ([V6E], {"compute_type": "v6e-16", **PATHWAYS}, "no CPU pool cpu-np or pathways-np"),
+        ([V6E, Pool("cpu-np", "n2-standard-8", 1)], {"compute_type": "v6e-16", **PATHWAYS}, "needs 26 usable.* has 7"),
+        (None, {"compute_type": "tpu7x-128"}, "tpu7x needs --topology"),
+        (None, {"compute_type": "tpu7x", "topology": "4x8x8"}, "needs 1 slice of 4x8x8.* at most 0.* 4x4x4"),
+        (None, {"compute_type": "tpu7x", "topology": "2x2x4"}, "lacks the level .*partition-2x2x4-id"),
+        (None, {"compute_type": "v6e-4", "topology": "2x2"}, "no slice of 2x2"),
+        (None, {"compute_type": "l4-1", "queue": "cut"}, "Queue cut covers google.com/tpu, not nvidia.com/gpu"),
+        (None, {"compute_type": "a100-40gb-1", "queue": "main"}, "No flavor of queue main .* a2-highgpu-1g"),
+        (None, {"compute_type": "l4-8", "gke_nap_provisioning": "spot"}, "no limit above 0 for nvidia-l4"),
+        (None, {"compute_type": "a100-80gb-2", "num_nodes": 3}, "needs 3 nodes.* at most 2 by auto-provisioning"),
+    ],
+)
+def test_a_job_that_cannot_run_is_refused_with_what_would_fit(pools, fields, message):
+    with pytest.raises(Refusal, match=message):
+        planned(shape(pools, [] if pools else OBJECTS), **fields)
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"name": "x" * 29}, "29 characters, and at most 28"),
+        ({"name": "My_Job"}, "lower-case letters"),
+        ({"name": "x" * 23, **PATHWAYS}, "65 characters, and the limit is 63.* at most 22, not 23"),
+        ({"num_nodes": -1}, "--num-nodes: .* greater than or equal to 1"),
+        ({"gke_ttl_after_finished": "2d"}, "'2d' is not a duration"),
+        ({"env": ["1A=b"]}, "not a variable's name"),
+        ({"restart_on_exit_codes": "1,300"}, "less than or equal to 255"),
+        ({"command": " "}, "--command is required"),
+        ({"image": None}, "Give --image"),
+        ({"base_image": "python", "build_context": "."}, "--image excludes"),
+        ({"image": None, "base_image": "python"}, "go together"),
+        ({"platform": "linux/arm/v7"}, "is not os/arch"),
+        ({"pathways_headless": True}, "--pathways-headless can be used only with --pathways"),
+        ({"pathways": True}, "needs --pathways-gcs-location"),
+        ({"gke_nap_reservation": "kept"}, "go together"),
+        ({"node_constraint": f"{GKE}gke-tpu-topology=2x2|4x4"}, "no alternatives"),
+        ({"mount": "s3://bucket:/data"}, "the source must be"),
+        ({"mount": "gs://bucket:data"}, "absolute PATH"),
+        ({"mount": "gs://bucket:/data:write"}, "ro or rw"),
+        ({"mount": "gs://one:/data,gs://two:/data/"}, "names /data twice"),
+        ({"mount": "claim;/data;profile=training"}, "only a bucket"),
+    ],
+)
+def test_a_request_that_makes_no_sense_is_refused(fields, message):
+    with pytest.raises(Refusal, match=message):
+        request(**fields)
+
+
+def test_the_longest_names_are_accepted():
+    assert planned(name="x" * 28).jobset["metadata"]["name"] == "x" * 28
+    assert planned(name="x" * 22, compute_type="v6e-16", **PATHWAYS).jobset["metadata"]["name"] == "x" * 22
+
+
+@pytest.mark.parametrize(
+    ("compute_type", "name"),
+    [("l4-1", "main"), ("n2-standard-8", "main"), ("a100-40gb-1", "dws-local-queue"), ("v5e-16", "cut")],
+)
+def test_the_queue_is_found_by_its_flavors(compute_type, name):
+    assert queue_of(planned(compute_type=compute_type).jobset) == name
+
+
+def test_two_fitting_queues_are_listed_rather_than_one_picked():
+    both = shape([A3], [*H100, *queue("red", {"h100": {GPU: 32}}), *queue("blue", {"h100": {GPU: 32}})])
+
+    with pytest.raises(Refusal, match="2 queues can run this job: blue, red"):
+        planned(both, compute_type="h100")
+    assert queue_of(planned(both, compute_type="h100", queue="red").jobset) == "red"
+
+
+def test_a_job_above_the_quota_is_refused_unless_the_queue_can_borrow():
+    job = {"compute_type": "h100", "num_nodes": 3}
+
+    with pytest.raises(Refusal, match=r"needs 24 nvidia\.com/gpu.* a quota of 16"):
+        planned(shape([A3], [*H100, *queue("small", {"h100": {GPU: 16}})]), **job)
+    assert planned(shape([A3], [*H100, *queue("small", {"h100": {GPU: 16}}, cohortName="all")]), **job)
+
+
+def test_nodes_that_exist_are_preferred_unless_they_are_too_few_or_the_queue_says_otherwise():
+    pools = [Pool("later", "a3-highgpu-8g", 8, flex_start=True, queued=True), A3]
+    check = kueue("AdmissionCheck", "dws", controllerName="kueue.x-k8s.io/provisioning-request")
+    mixed = shape(pools, [*H100, check, *queue("now", {"h100": {GPU: 32}}), *queue("dws", {"h100": {GPU: 64}}, "dws")])
+
+    def choice(**fields):
+        jobset = planned(mixed, compute_type="h100", **fields).jobset
+        return queue_of(jobset), f"{GKE}gke-flex-start" in pod_of(jobset)["spec"]["nodeSelector"]
+
+    assert choice() == ("now", False)
+    assert choice(num_nodes=6) == choice(queue="dws") == ("dws", True)
+    with pytest.raises(Refusal, match="now has no provisioning admission check, which pool later needs"):
+        planned(mixed._replace(pools=pools[:1]), compute_type="h100", queue="now")
+
+
+def test_only_what_the_queue_covers_is_asked_for():
+    pools = [V6E, Pool("cpu-np", "n4-standard-64", 2)]
+    tpus_only = shape(pools, [*flavor("any", {}), *queue("tpus", {"any": {TPU: 16}})])
+
+    head = pod_of(planned(tpus_only, compute_type="v6e-16", **PATHWAYS).jobset)["spec"]
+    assert not any("resources" in container for container in head["containers"] + head["initContainers"])
+    plan = planned(tpus_only, compute_type="n4-standard-64", num_nodes=2)
+    assert "resources" not in pod_of(plan.jobset)["spec"]["containers"][0]
+    assert "podAntiAffinity" in pod_of(plan.jobset)["spec"]["affinity"]
+    assert plan.warnings == ["Queue tpus does not cover cpu, so the pods ask for none."]
+
+
+def test_queues_that_cannot_be_read_are_taken_on_trust():
+    unread = shape([A3])._replace(find=among([], complete=False))
+
+    assert queue_of(planned(unread, compute_type="h100", queue="theirs", priority="high").jobset) == "theirs"
+    assert "queues could not be read" in planned(unread, compute_type="h100").warnings[0]

@@ -1,0 +1,72 @@
+"""Reasons that the sandbox does not produce by itself."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from clusterplane.workloads.status import status_of
+from support.jobs import GKE, planned
+
+META = {"name": "train-0", "namespace": "default", "creationTimestamp": "2026-01-01T00:00:00Z"}
+
+
+def condition(kind, status, message=""):
+    return {"conditions": [{"type": kind, "status": status, "message": message}]}
+
+
+def pod(phase="Pending", state=None, status=None, **spec):
+    containers = [{"name": "main", "image": "python", "state": state}] if state else []
+    status = {"phase": phase, "containerStatuses": containers, **(status or {})}
+    return {"metadata": META, "spec": {"containers": [{"name": "main"}], **spec}, "status": status}
+
+
+def event(reason, message, time="2026-01-01T00:00:05Z"):
+    return {"type": "Warning", "reason": reason, "message": message, "lastTimestamp": time}
+
+
+UNSCHEDULED = condition("PodScheduled", "False", "0/1 nodes are available.")
+CHECKED = condition("QuotaReserved", "True") | {"admissionChecks": [{"name": "dws", "state": "Pending"}]}
+NO_BASH = {"exitCode": 128, "reason": "StartError", "message": 'exec: "/bin/bash": no such file'}
+
+
+@pytest.mark.parametrize(
+    ("facts", "status", "reason"),
+    [
+        ({"suspend": True}, "Suspended", "Waiting for Kueue to take it into queue main"),
+        ({"suspend": True, "workloads": [{"spec": {}, "status": CHECKED}]}, "Suspended", "provisioning; admission"),
+        ({"events": [event("FailedCreate", "exceeded quota")]}, "Pending", "cannot be created: exceeded quota"),
+        ({"events": [event("FailedCreate", "old", "2025-01-01T00:00:00Z")]}, "Pending", "pods to be created"),
+        ({"pods": [pod(nodeSelector={f"{GKE}gke-flex-start": "true"})]}, "Pending", "Flex Start provisioning"),
+        (
+            {"pods": [pod(status=UNSCHEDULED)], "events": [event("FailedScaleUp", "GCE out of resources")]},
+            "Pending",
+            "0/1 nodes are available. GCE out of resources",
+        ),
+        ({"pods": [pod(nodeName="n")], "events": [event("FailedMount", "no access")]}, "Pending", "no access"),
+        ({"pods": [pod(schedulingGates=[{"name": "gate"}])]}, "Pending", "scheduling gate gate"),
+        ({"pods": [pod("Running"), pod(status=UNSCHEDULED)]}, "Running", "1 of 2 pods have started. Waiting for"),
+        (
+            {"status": condition("Failed", "True"), "pods": [pod("Failed", {"terminated": NO_BASH})]},
+            "Failed",
+            "The image has no /bin/bash",
+        ),
+        (
+            {
+                "status": condition("Failed", "True"),
+                "pods": [pod("Failed", {"terminated": {"exitCode": 137, "reason": "OOMKilled"}})],
+            },
+            "Failed",
+            "code 137 (OOMKilled)",
+        ),
+    ],
+)
+def test_a_job_says_why_it_waits_or_failed(facts, status, reason):
+    jobset = planned().jobset | {"status": facts.get("status", {})}
+    jobset["metadata"] |= META
+    jobset["spec"]["suspend"] = facts.get("suspend")
+    around = {kind: lambda *_, kind=kind: facts.get(kind, []) for kind in ("workloads", "pods", "events")}
+
+    seen = status_of(jobset, SimpleNamespace(**around))
+
+    assert seen.status == status
+    assert reason in seen.reason
