@@ -130,7 +130,7 @@ def test_a_packer_module_stands_alone_and_its_settings_are_evaluated(workspace):
 
 
 def test_the_draft_of_a_faulty_blueprint_hides_only_the_faulty_values(workspace):
-    draft = workspace.compile(blueprint_text(vm("nmae: a\nsize: $(vars.n) $(oops)\nenabled: true"), vars="n: 1")).draft
+    draft = workspace.compile(blueprint_text(vm("nmae: a\nsize: $(oops) $(vars.n\nenabled: true"), vars="n: 1")).draft
     values = [Resolver(draft).setting(draft.modules["vm"], name) for name in ("name", "size", "enabled")]
     assert [each.known for each in values] == [False, False, True]
     assert "n" in draft.used_vars()

@@ -1,5 +1,6 @@
 """The two notations for expressions in a blueprint's strings, `$(vars.x)` and `((var.x))`, and their escapes."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -142,6 +143,9 @@ def _scan_line(line: str, earlier_openings: int) -> Iterator[Piece | Fault]:
         except syntax.ParseError as error:
             message = f"{quoted(line[opening : opening + 100])} is not an expression: {error}."
             yield Fault("invalid-expression", message, _SHELL_HINT, "$(", skip)
+            # Vars that the rest of the line plainly names must not look unused.
+            names = re.findall(r"\$\((?:\w+\()?vars\.([\w-]+)", line[opening : opening + 1000])
+            yield Unknown(tuple(Reference("", name) for name in names))
             return
         earlier_openings += line.count("$(", opening, done)
     yield line[done:]

@@ -91,7 +91,7 @@ def _creator(wanted: bool | None) -> str:
 
 def _gcloud_account() -> str:
     """From gcloud's files, because running it takes a second."""
-    home = Path(os.environ.get("CLOUDSDK_CONFIG") or Path.home() / ".config" / "gcloud")
+    home = Path(os.environ.get("CLOUDSDK_CONFIG") or Path(os.environ.get("HOME", "/"), ".config", "gcloud"))
     with suppress(OSError, ValueError):
         name = os.environ.get("CLOUDSDK_ACTIVE_CONFIG_NAME") or (home / "active_config").read_text().strip()
         if found := re.search(r"^account *= *(\S+)", (home / "configurations" / f"config_{name}").read_text(), re.M):

@@ -26,6 +26,7 @@ _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _DIVISIONS = {"/": numbers.divide, "%": numbers.remainder}
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _STEP_COST = 5  # evaluating a piece of syntax takes about as long as walking this many nodes
+_FRACTION_COST = 200
 _CHARACTERS_PER_NODE = limits.TEXT_AFTER_ALIASES // limits.NODES
 
 
@@ -133,6 +134,7 @@ class Evaluator:
             if symbol in ("&&", "||") and not isinstance(value, Unknown) and to_bool(value) == (symbol == "||"):
                 return symbol == "||"
             value = _operate(symbol, value, self.evaluate(operand, bound))
+            self._spend(_FRACTION_COST * isinstance(value, float))
         return value
 
     def _conditional(self, tree: syntax.Conditional, bound: Bound) -> Value:

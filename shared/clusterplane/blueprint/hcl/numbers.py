@@ -1,7 +1,9 @@
 """Terraform's one number type, binary floating point of 512 bits. Whole numbers are plain ints."""
 
+import bisect
 import math
 import re
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from clusterplane.blueprint.hcl.values import EvaluationError
@@ -65,14 +67,22 @@ def remainder(dividend: int | float, divisor: int | float) -> int | float:
 
 def text(number: int | float) -> str:
     """The shortest decimal, without an exponent, that reads back as the same number."""
-    value = exact(number)
-    if value.denominator == 1:
-        return str(value)
-    places = 1
-    while _nearest(_fraction(digits := round(abs(value) * 10**places)) / 10**places) != abs(value):
-        places += 1
-    padded = str(digits).zfill(places + 1)
-    return f"{'-' if value < 0 else ''}{padded[:-places]}.{padded[-places:]}"
+    if type(number) is int or (type(number) is float and not number.is_integer() and "e" not in repr(number)):
+        return repr(number)
+    return _decimal(_fraction(exact(number)))
+
+
+@lru_cache(maxsize=256)
+def _decimal(value: "Fraction") -> str:
+    def digits(places: int) -> int:
+        return round(abs(value) * _fraction(10) ** places)
+
+    def reads_back(places: int) -> bool:
+        return _nearest(_fraction(digits(places)) / 10**places) == abs(value)
+
+    places = bisect.bisect_left(range(value.denominator.bit_length()), True, key=reads_back)
+    padded = str(digits(places)).zfill(places + 1)
+    return "-" * (value < 0) + (f"{padded[:-places]}.{padded[-places:]}" if places else padded)
 
 
 def _nearest(value: "Fraction") -> "Fraction":
