@@ -1,10 +1,10 @@
 """Classes Terraform's errors and traces them to a blueprint module. Messages are no contract, so each is kept."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from clusterplane.blueprint.model import Module
+from clusterplane.blueprint.model import Group, Module
 from clusterplane.deployment.runs import Failure, FailureKind
 from clusterplane.deployment.state import module_of
 from clusterplane.findings import Refusal, Unavailable
@@ -68,10 +68,34 @@ def classify(message: str, *, group: str = "", module: str = "", address: str = 
     return Failure(kind="unknown", message=text, **place)
 
 
-def from_diagnostic(diagnostic: Mapping[str, Any], group: str, modules: Iterable[Module]) -> Failure:
-    address = diagnostic.get("address", "")
-    message = ": ".join(filter(None, [diagnostic["summary"].strip(), diagnostic.get("detail", "").strip()]))
-    return classify(message, group=group, module=module_of(address) or _module_at(diagnostic, modules), address=address)
+def from_messages(messages: Sequence[Mapping[str, Any]], group: Group) -> list[Failure]:
+    """The errors in Terraform's machine-readable output."""
+    diagnostics = [each["diagnostic"] for each in messages if each["type"] == "diagnostic"]
+    errors = [each for each in diagnostics if each["severity"] == "error"]
+    unclaimed = _errored(messages)
+    for error in errors:
+        unclaimed.pop(error.get("address", ""), None)
+    found = []
+    for error in errors:
+        message = ": ".join(filter(None, [error["summary"].strip(), error.get("detail", "").strip()]))
+        address = error.get("address") or _likeliest(unclaimed, message)
+        module = module_of(address) or _module_at(error, group.modules)
+        found.append(classify(message, group=group.name, module=module, address=address))
+    return found
+
+
+def _errored(messages: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    """The address of each resource that failed, with its name in the cloud if it has one."""
+    hooks = [(each["type"], each["hook"]) for each in messages if each["type"] in ("apply_start", "apply_errored")]
+    ids = {hook["resource"]["addr"]: hook.get("id_value", "") for kind, hook in hooks if kind == "apply_start"}
+    failed = (hook["resource"]["addr"] for kind, hook in hooks if kind == "apply_errored")
+    return {address: ids.get(address, "").rpartition("/")[2] for address in failed}
+
+
+def _likeliest(errored: Mapping[str, str], message: str) -> str:
+    """Terraform gives no address with the error of a deletion."""
+    named = [address for address, name in errored.items() if len(errored) == 1 or (name and name in message)]
+    return max(named, key=lambda address: len(errored[address]), default="")
 
 
 def _module_at(diagnostic: Mapping[str, Any], modules: Iterable[Module]) -> str:

@@ -80,11 +80,7 @@ class Terraform:
         return messages
 
     def _failure(self, verb: str, status: int, messages: list[Message]) -> Exception:
-        errors = [
-            failures.from_diagnostic(each["diagnostic"], self.group.name, self.group.modules)
-            for each in messages
-            if each["type"] == "diagnostic" and each["diagnostic"]["severity"] == "error"
-        ]
+        errors = failures.from_messages(messages, self.group)
         if status != 1 or any("Error releasing the state lock" in each.message for each in errors):
             return failures.Crashed(f"terraform {verb} ended with status {status} and may have left its lock behind.")
         printed = [each["@message"] for each in messages if each["type"] == "text" or each.get("@level") == "error"]
