@@ -103,11 +103,19 @@ def test_a_refused_lookup_is_a_warning_with_the_cause(online, in_sandbox):
     assert "403" in findings[0].message
 
 
-def test_without_credentials_nothing_is_an_error(tmp_path):
+def test_with_no_network_nothing_is_an_error(tmp_path):
     findings = check(compiled(tmp_path), cloud=Lookups())
 
-    assert [each.level for each in findings] == ["warning"]
-    assert "no credentials" in findings[0].message
+    assert {(each.level, "gave no answer" in each.message) for each in findings} == {("warning", True)}
+
+
+def test_missing_credentials_are_reported_once(tmp_path, monkeypatch):
+    monkeypatch.delenv("GOOGLE_OAUTH_ACCESS_TOKEN")
+
+    (finding,) = check(compiled(tmp_path), cloud=Lookups())
+
+    assert (finding.level, "no credentials" in finding.message) == ("warning", True)
+    assert "test_zone_exists" in finding.hint
 
 
 def test_the_questions_are_asked_at_once(in_sandbox, tmp_path):

@@ -5,9 +5,12 @@ import sys
 
 import pytest
 
+from clusterplane.assets import BLUEPRINTS
 from clusterplane.blueprint.compile import compile_blueprint
 from clusterplane.blueprint.options import Options
+from clusterplane.checks import containment
 from clusterplane.checks.run import check
+from clusterplane.checks.shapes import cluster_shapes
 from support.checking import line_of
 
 pytestmark = pytest.mark.slow
@@ -51,3 +54,15 @@ def test_cluster_toolkits_blueprints_get_no_false_error(shared, tmp_path):
         found[path.parent.name] = {each.rule for each in refused}
 
     assert {name: rules for name, rules in found.items() if rules} == REAL_MISTAKES
+
+
+@pytest.mark.parametrize("model", ["on-demand", "spot", "reservation", "flex-start", "queued"])
+@pytest.mark.parametrize("name", ["a3-high", "h4d", "tpu-v6e"])
+def test_our_blueprints_are_clean_under_each_model_with_their_queues_read(name, model):
+    values = {"consumption_model": model, "reservation": "held" if model == "reservation" else ""}
+    options = Options(deployment_file=BLUEPRINTS / name / "deployment.yaml", values=values)
+    blueprint = compile_blueprint(BLUEPRINTS / name / "blueprint.yaml", options).blueprint
+
+    assert check(blueprint) + containment.check(blueprint, containment.Allowed()) == []
+    (shape,) = cluster_shapes(blueprint)
+    assert shape.named("LocalQueue")
