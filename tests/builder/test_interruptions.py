@@ -20,17 +20,18 @@ resource "google_compute_network" "it" {
   auto_create_subnetworks = false
 }
 
+resource "google_compute_router" "later" {
+  for_each   = toset(["one"])
+  project    = var.project_id
+  region     = "us-central1"
+  name       = var.deployment_name
+  network    = google_compute_network.it.id
+  depends_on = [terraform_data.pause]
+}
+
 resource "terraform_data" "pause" {
   input = google_compute_network.it.id
   provisioner "local-exec" { command = var.wait }
-}
-
-resource "google_compute_firewall" "it" {
-  project       = var.project_id
-  name          = var.deployment_name
-  network       = terraform_data.pause.output
-  source_ranges = ["10.0.0.0/8"]
-  allow { protocol = "icmp" }
 }
 """
 

@@ -53,7 +53,7 @@ def adopt(terraform: Terraform, suspects: Collection[str]) -> list[str]:
         try:
             plan = terraform.plan()
         except Failed as failed:
-            said = " ".join(f"{failure.address} {failure.message}" for failure in failed.failures)
+            said = " ".join(f"{failure.address} {failure.message}" for failure in failed.failures).replace('\\"', '"')
             named = {address for address in imports if re.search(rf"{re.escape(address)}(?![\w\[])", said)}
             rejected = named or imports.keys() & newest.keys()
             if not rejected:
