@@ -78,6 +78,7 @@ def test_empty_keys_are_as_good_as_absent(workspace):
         (HEADER + "  a: 'open\n\n  b: 1\n", "invalid-yaml", 4),
         ("  blueprint_name: a\nvars: {}\n", "invalid-yaml", 2),
         (HEADER.encode() + "  a: é\n".encode("latin-1"), "invalid-encoding", 4),
+        ("blueprint_name:\xa0a\n\nvars: {}\n", "invalid-yaml", 1),
         ("# nothing\n", "not-a-blueprint", 1),
         ("- a\n", "not-a-blueprint", 1),
     ],

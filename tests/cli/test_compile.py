@@ -189,3 +189,18 @@ def test_the_manuals_example_does_what_it_says(run):
 
     Path("dev.yaml").write_text(mistake)
     assert run(verbs.validate, blueprint, "-d dev.yaml").stderr == printed
+
+
+@pytest.mark.slow
+def test_a_module_in_a_bucket_is_read_with_googles_client(in_sandbox, run):
+    in_sandbox.create_bucket("module-sources")
+    in_sandbox.upload("module-sources", "v1/app/main.tf", 'variable "deployment_name" {}')
+    in_sandbox.upload("module-sources", "v1/application/main.tf", 'variable "other" {}')
+
+    def expand(path):
+        source = f"gcs::https://www.googleapis.com/storage/v1/{path}"
+        return run(verbs.expand, blueprint_text(f"- {{id: app, source: '{source}'}}"))
+
+    assert expand("module-sources/v1/app").exit_code == 0
+    assert list(expanded()["deployment_groups"][0]["modules"][0]["settings"]) == ["deployment_name"]
+    assert "blueprint.yaml:7" in expand("no-such-bucket/app").stderr

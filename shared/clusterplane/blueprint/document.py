@@ -6,24 +6,17 @@ The tree is built from libyaml's events, because its composer recurses in C, and
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import yaml
 
-from clusterplane.blueprint import limits, scalars
+from clusterplane.blueprint import limits, scalars, yaml_faults
 from clusterplane.blueprint.hcl.values import Value
 from clusterplane.blueprint.nodes import Node
 from clusterplane.blueprint.report import Report, Stop, quoted
 from clusterplane.findings import Finding, Position, Related
 
 _STANDARD_TAGS = "tag:yaml.org,2002:"
-_SYNTAX_HINTS = {
-    "mapping values are not allowed": 'Quote a value that holds ": ", and indent each key like its neighbours.',
-    "found unknown escape": "Use single quotes, or write a backslash twice.",
-    "unexpected end of stream": "Close the quotes.",
-    "could not find expected ':'": 'Write it as "key: value".',
-    "cannot start any token": "Quote the value.",
-}
 
 
 class Item(NamedTuple):
@@ -92,74 +85,14 @@ def parse(data: bytes, name: str, report: Report) -> Item:
 def _documents(data: bytes, name: str, report: Report, most: int) -> list[Item]:
     report.files[name] = data
     try:
-        _measure(data, name, report, most)
+        yaml_faults.check_size(data, name, report, most)
         return _Builder(data, name, report).documents(most)
     except yaml.MarkedYAMLError as error:
-        _explain(error, name, report)
+        yaml_faults.explain(error, name, report)
     except yaml.reader.ReaderError as error:
         position = Position(name, data.count(b"\n", 0, error.position) + 1, 1)
         message = f"The file is not text that YAML can read: {error.reason}."
         report.stop("invalid-encoding", message, "Save it as UTF-8, without control characters.", position)
-
-
-def _position(name: str, mark: Any) -> Position:
-    return Position(name, mark.line + 1, mark.column + 1)
-
-
-def _explain(error: yaml.MarkedYAMLError, name: str, report: Report) -> NoReturn:
-    position = _position(name, error.problem_mark)
-    line, problem = report.line(position), error.problem or ""
-    if "nesting depth" in problem:  # libyaml's own limit, which it can meet while looking ahead
-        report.past_limit(_limit_passed(0, 0), position)
-    if "\t" in line[: len(line) - len(line.lstrip(" \t-"))] or "tab character" in problem:
-        message, tab = "This line is indented with a tab, which YAML does not allow.", line.find("\t") + 1
-        report.stop("tab-indentation", message, "Indent with spaces.", position._replace(column=tab or 1))
-    hints = (hint for cause, hint in _SYNTAX_HINTS.items() if cause in problem)
-    hint = next(hints, "Check the indentation, quotes and brackets here and just above.")
-    opening = _position(name, error.context_mark) if error.context_mark else position
-    if "end of stream" in problem or "expected ':'" in problem:
-        position = opening
-    related = [Related(opening, error.context or "")] if opening.line != position.line else []
-    report.error("invalid-yaml", f"This is not valid YAML: {problem}.", hint, position, *related)
-    raise Stop
-
-
-def _measure(data: bytes, name: str, report: Report, documents: int) -> None:
-    """Refuse a document that is past a limit once its aliases are written out, without building any of it."""
-    nodes = text = deepest = 0
-    open_collections: list[tuple[str | None, int, int, int]] = []  # the anchor, and the three counts at the start
-    anchors: dict[str | None, tuple[int, int, int]] = {}  # nodes, text and height
-    max_nodes, max_text, max_depth = limits.NODES, limits.TEXT_AFTER_ALIASES, limits.NESTING
-    event: Any
-    for event in iter(yaml.CSafeLoader(data).get_event, None):
-        kind = type(event)
-        if kind is yaml.ScalarEvent:
-            nodes, text = nodes + 1, text + len(event.value)
-            if event.anchor:
-                anchors[event.anchor] = (1, len(event.value), 0)
-        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-            open_collections.append((event.anchor, nodes, text, deepest))
-            nodes, deepest = nodes + 1, len(open_collections)
-        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-            anchor, nodes_before, text_before, deepest_before = open_collections.pop()
-            anchors[anchor] = (nodes - nodes_before, text - text_before, deepest - len(open_collections))
-            deepest = max(deepest, deepest_before)
-        elif kind is yaml.AliasEvent:
-            size, length, height = anchors.get(event.anchor, (1, 0, 0))
-            nodes, text, deepest = nodes + size, text + length, max(deepest, len(open_collections) + height)
-        elif kind is yaml.DocumentEndEvent and not (documents := documents - 1):
-            return
-        if nodes > max_nodes or text > max_text or deepest > max_depth:
-            report.past_limit(_limit_passed(nodes, text), _position(name, event.start_mark))
-
-
-def _limit_passed(nodes: int, text: int) -> str:
-    if nodes > limits.NODES:
-        return f"With its aliases written out, the file has more than the limit of {limits.NODES:,} nodes."
-    if text > limits.TEXT_AFTER_ALIASES:
-        megabytes = limits.TEXT_AFTER_ALIASES // 2**20
-        return f"With its aliases written out, the file has more text than the limit of {megabytes} MiB."
-    return f"The file's nesting is deeper than the limit of {limits.NESTING}."
 
 
 class _Builder:

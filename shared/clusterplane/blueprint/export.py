@@ -9,6 +9,7 @@ from clusterplane.blueprint.model import LEVELS, Backend, Blueprint, Group, Modu
 from clusterplane.blueprint.nodes import Expression, Node
 
 VERSION = f"clusterplane-{__version__}"
+_DIGITS = re.compile("[0-9]+")
 
 
 def dump(blueprint: Blueprint) -> str:
@@ -83,9 +84,6 @@ def _value(node: Node) -> Any:
     if isinstance(node.value, list):
         return [_value(item) for item in node.value]
     return strings.written(node.value) if isinstance(node.value, str | Expression) else node.value
-
-
-_DIGITS = re.compile("[0-9]+")
 
 
 def _natural(name: str) -> tuple[str, str]:
