@@ -14,6 +14,13 @@ locals {
   # Single-host TPU nodes are independent of each other: a topology of their own would fix the pool at one node.
   placed = var.placement_policy.type != null && (!local.is_tpu || local.multi_host || var.placement_policy.name != null)
 
+  reserved = var.reservation_affinity.consume_reservation_type == "SPECIFIC_RESERVATION"
+  reservations = [
+    for reservation in var.reservation_affinity.specific_reservations :
+    startswith(reservation.name, "projects/") ? reservation.name : "projects/${coalesce(reservation.project, var.project_id)}/reservations/${reservation.name}"
+    if reservation.name != null && reservation.name != ""
+  ]
+
   default_upgrades = var.enable_flex_start ? null : { strategy = "SURGE", max_surge = 0, max_unavailable = 1 }
 
   accelerator_resource = local.is_tpu ? "google.com/tpu" : local.gpus_per_node > 0 ? "nvidia.com/gpu" : null
@@ -115,7 +122,7 @@ resource "google_container_node_pool" "this" {
     reservation_affinity {
       consume_reservation_type = var.reservation_affinity.consume_reservation_type
       key                      = local.reserved ? "compute.googleapis.com/reservation-name" : null
-      values                   = local.reserved ? [for reservation in local.reservations : "projects/${reservation.project}/reservations/${reservation.name}"] : null
+      values                   = local.reserved ? local.reservations : null
     }
 
     gvnic {
@@ -227,8 +234,6 @@ resource "google_container_node_pool" "this" {
     create = var.timeout_create
     update = var.timeout_update
   }
-
-  depends_on = [data.google_compute_reservation.this]
 
   lifecycle {
     ignore_changes = [initial_node_count]

@@ -226,8 +226,9 @@ variable "internal_ghpc_module_id" {
   type        = string
 }
 
+# Read by the checks, not here: a data source would make destroy fail once the reservation has ended.
 variable "is_reservation_active" {
-  description = "Whether the reservation can be looked up and checked. Set false for one that starts later."
+  description = "Whether create and deploy look the reservation up and check it. Set false for one that starts later."
   type        = bool
   default     = true
   nullable    = false

@@ -13,6 +13,11 @@ variable "download_mirror" {
   type        = string
   default     = ""
   nullable    = false
+
+  validation {
+    condition     = can(regex("^(https?://|$)", var.download_mirror))
+    error_message = "download_mirror must be an http or https URL."
+  }
 }
 
 variable "name" {

@@ -33,7 +33,10 @@ locals {
               name = "pathways-head"
               resources = concat(
                 [for resource in group.coveredResources : { name = resource, nominalQuota = "0" }],
-                [{ name = "cpu", nominalQuota = "480" }, { name = "memory", nominalQuota = "2000G" }],
+                [
+                  { name = "cpu", nominalQuota = try(var.kueue.config_template_vars.pathways_cpu_quota, 480) },
+                  { name = "memory", nominalQuota = try(var.kueue.config_template_vars.pathways_memory_quota, "2000G") },
+                ],
               )
             }],
             [for flavor in group.flavors : merge(flavor, {
