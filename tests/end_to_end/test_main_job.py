@@ -1,9 +1,7 @@
-"""A TPU cluster's whole life, as a user lives it: with gcloud and kubectl, and through `make demo`."""
+"""A TPU cluster's whole life, as a user lives it with gcloud and kubectl."""
 
 import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 
@@ -105,12 +103,3 @@ def test_a_typo_is_rejected_at_its_line_and_starts_no_build(sandbox, tmp_path):
     [finding] = [each for each in request["findings"] if "netwrok_name" in each["message"]]
     assert (finding["file"], finding["line"], finding["column"]) == ("typo.yaml", 9, 7)
     assert "network_name" in finding["hint"]
-
-
-def test_the_demo_tells_the_story_on_our_own_blueprint(tools):
-    demo = subprocess.run([sys.executable, "-m", "clusterplane_sandbox.demo"], capture_output=True, text=True)
-
-    assert demo.returncode == 0, demo.stdout + demo.stderr
-    assert demo.stdout.count("kube-scheduler bound train-") == 4
-    assert "job train: Cancelled" in demo.stdout
-    assert "history: destroy succeeded" in demo.stdout

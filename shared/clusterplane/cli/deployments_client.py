@@ -41,7 +41,7 @@ class Client:
         if no_wait:
             self.show(reply)
         else:
-            self.follow(reply["request"]["id"])
+            self.follow(str(fields.get("request") or reply["request"]["id"]))
 
     def follow(self, request: str) -> None:
         """Narrate the request until it ends or needs a person, show how it stands, and exit accordingly."""

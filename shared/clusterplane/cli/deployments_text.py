@@ -60,8 +60,7 @@ def _request(reply: Reply) -> None:
     if request["state"] == "running" and reply.get("progress"):
         click.echo(f"  {wording.progress(reply['progress'])}")
     show_findings(request["findings"])
-    if request["state"] == "awaiting_approval" or request["action"] in ("plan", "drift"):
-        _plan(reply.get("plan"))
+    _changes(wording.pending_changes(reply))
     if request["state"] == "awaiting_approval":
         click.echo(f"To apply it: clusterplane deployments approve {request['id']}")
     for other in reply.get("queue", []):
@@ -69,8 +68,8 @@ def _request(reply: Reply) -> None:
             click.echo(standing(other))
 
 
-def _plan(plan: Reply | None) -> None:
-    for module, changes in wording.changes_by_module(plan).items():
+def _changes(by_module: dict[str, list[Reply]]) -> None:
+    for module, changes in by_module.items():
         click.echo(f"  {module}")
         for change in changes:
             mark, colour = MARKS[change["action"]]

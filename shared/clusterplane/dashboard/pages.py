@@ -18,7 +18,7 @@ def overview(plane: ControlPlane) -> Reply:
     deployments = sorted(plane.pages("list", "deployments"), key=lambda each: STATE_ORDER.index(each["state"]))
     accelerators: Counter[str] = Counter()
     for each in deployments:
-        accelerators.update(each["accelerators"] if each["state"] != "destroyed" else {})
+        accelerators.update(each["accelerators"])
     return {
         "deployments": deployments,
         "states": Counter(each["state"] for each in deployments),
@@ -51,8 +51,7 @@ def request(plane: ControlPlane, name: str) -> Reply:
 
 def _details(status: Reply, graph: Reply) -> Reply:
     current = status.get("request") or {}
-    shows_plan = current.get("state") == "awaiting_approval" or current.get("action") in ("plan", "drift")
-    changes = wording.changes_by_module(status.get("plan")) if shows_plan else {}
+    changes = wording.pending_changes(status)
     progress = status.get("progress") if current.get("state") == "running" else None
     marks = {module: _gravest(each["action"] for each in own) for module, own in changes.items()}
     marks |= {address.split(".")[1]: "active" for address in (progress or {}).get("active", []) if "." in address}
@@ -63,7 +62,7 @@ def _details(status: Reply, graph: Reply) -> Reply:
         "current": current,
         "changes": changes,
         "progress": progress,
-        "diagram": diagram.lay_out(graph.get("modules", [])),
+        "diagram": diagram.lay_out(graph["graph"]) if "graph" in graph else None,
         "marks": marks,
     }
 

@@ -49,9 +49,9 @@ def progress(report: Reply) -> str:
     return f"{state(report['phase']).capitalize()} {report['group']}".strip() + counted
 
 
-def changes_by_module(plan: Reply | None) -> dict[str, list[Reply]]:
-    modules: dict[str, list[Reply]] = {}
-    for group in plan["groups"] if plan else []:
-        for change in group["changes"]:
-            modules.setdefault(change["module"], []).append(change)
-    return modules
+def pending_changes(status: Reply) -> dict[str, list[Reply]]:
+    """By module, the changes that a request shows rather than makes: a preview, drift, or a plan to approve."""
+    request = status.get("request") or {}
+    if request.get("state") != "awaiting_approval" and request.get("action") not in ("plan", "drift"):
+        return {}
+    return dict((status.get("plan") or status.get("drift") or {}).get("modules", {}))
