@@ -1,4 +1,8 @@
+import pytest
+
 from support.checking import ABSENT, AUTOSCALED, FALCON, H4D, TCPX, assert_verdict, cases, network, tpu
+
+pytestmark = pytest.mark.slow
 
 ONLY_POOL = {"system_node_pool_enabled": False}
 
@@ -23,6 +27,8 @@ def second_subnet(**subnet):
         {"gpunets": {**TCPX, "global_ip_address_range": "10.1.0.0/16", "network_count": 1}},
         "error cidr-overlap @ global_ip_address_range",
     ),
+    ({"cluster2": {"name_suffix": "two"}}, "error cidr-overlap @ id: cluster2"),
+    ({"cluster2": {"name_suffix": "two", "master_ipv4_cidr_block": "172.16.0.48/28"}}, ""),
     ({"net": network(nodes="172.16.0.0/20")}, "error cidr-overlap @ 172.16.0.0/20"),
     ({"net": network(nodes="172.16.0.0/20"), "cluster": {"master_ipv4_cidr_block": "172.16.16.0/28"}}, ""),
 )

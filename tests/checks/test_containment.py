@@ -36,6 +36,8 @@ def running(runners):
     (applying('$(replace(ghpc_stage("a.yaml"), "x", "y"))'), OUTSIDE + "source"),
     ({"vars": {"kueue": {"config_path": "/etc/hostname"}}, "apps": {}}, OUTSIDE + "config_path"),
     ({"apps": {"apply_manifests": '$(jsondecode("[]"))'}}, OUTSIDE + "apply_manifests"),
+    # The hashes of these two paths begin alike.
+    ({"vars": {"a": '$(ghpc_stage("502534/t"))', "b": '$(ghpc_stage("2854734/t"))'}}, OUTSIDE + "502534/t"),
     ({"apps": {"download_mirror": "/srv"}}, OUTSIDE + "download_mirror"),
     (running(["$(files.mount_runner)"]), ""),
     (running('$([merge(files.mount_runner, {source = "/etc/hostname"})])'), OUTSIDE + "runners"),

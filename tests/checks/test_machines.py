@@ -1,3 +1,5 @@
+import pytest
+
 from support.checking import (
     A3,
     ABSENT,
@@ -12,6 +14,8 @@ from support.checking import (
     reserved,
     tpu,
 )
+
+pytestmark = pytest.mark.slow
 
 
 def pool(machine_type, **settings):
@@ -62,6 +66,7 @@ def a3(gpunets=(), cluster=(), **settings):
 ROCE = {"network_name": "roce", "network_profile": profile("roce")}
 BY_ROCE = {"additional_networks": "$(rdma.subnetwork_interfaces_gke)"}
 ULTRA = {"machine_type": "a3-ultragpu-8g", "spot": True}
+NINE = '$(concat(gpunets.additional_networks, [{network = "old", subnetwork = "old"}]))'
 RULE = {"name": "open", "allow": [{"protocol": "tcp"}]}
 
 
@@ -73,6 +78,7 @@ RULE = {"name": "open", "allow": [{"protocol": "tcp"}]}
     (a3(cluster={"network_policy": {"enabled": True, "provider": "CALICO"}}), "error network-policy @ enabled"),
     ({**a3(), "net": {"subnetwork_stack_type": "IPV4_IPV6"}}, "warning dual-stack @ IPV4_IPV6"),
     (a3({"network_count": 8}), ""),
+    (a3({"network_count": 8}, additional_networks=NINE, use=["cluster"]), "error network-count @ network_count"),
     (a3({"network_count": 3}), "error tcpx-networks @ network_count"),
     (a3({"mtu": 8896}), "error tcpx-mtu @ 8896"),
     ({"pool": A3}, "warning tcpx-off @ a3-highgpu-8g"),

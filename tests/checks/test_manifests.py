@@ -5,6 +5,8 @@ from clusterplane.checks.rules.kueue_schema import SPECS
 from clusterplane.checks.run import check
 from support.checking import A3, COMPACT, FLEX, QUEUED, TCPX, assert_verdict, cases, compiled, line_of, reserved
 
+pytestmark = pytest.mark.slow
+
 QUEUES = """\
 apiVersion: kueue.x-k8s.io/v1beta2
 kind: Topology
@@ -127,6 +129,8 @@ LOOP = "%{ for index in [1, 2, 3] ~}\n# ${index}\n%{ endfor ~}\n"
 @cases(
     (applying('$(ghpc_stage("a"))', a="---\n# nothing\n---\n" + SPACE), ""),
     (applying('$(ghpc_stage("a"))', a="\ufeff" + SPACE.replace("\n", "\r\n")), ""),
+    (applying('$(ghpc_stage("a"))', a=SPACE.encode("utf-16")), "error manifest-invalid @ ghpc_stage"),
+    (applying('$(ghpc_stage("a"))', a=SPACE + "kind: Pod\n"), "warning manifest-duplicate-key @ kind: Pod"),
     (applying('$(ghpc_stage("b"))', a=SPACE), "error staged-file-missing @ ghpc_stage"),
     (applying('$(ghpc_stage("a"))', a=SPACE + "spec: a: b\n"), "error manifest-invalid @ spec: a: b"),
     (applying('$(ghpc_stage("a"))', a="[" * 5000), "error manifest-invalid @ [["),
@@ -164,7 +168,6 @@ def differences(shape, schema, path):
         yield path
 
 
-@pytest.mark.slow
 def test_the_known_fields_are_those_of_kueues_real_definitions(shared):
     compared = []
     for path in (shared / "crds" / "kueue").glob("*.yaml"):

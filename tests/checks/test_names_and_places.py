@@ -1,3 +1,5 @@
+import pytest
+
 from support.checking import (
     A3,
     ABSENT,
@@ -14,6 +16,8 @@ from support.checking import (
     reserved,
     tpu,
 )
+
+pytestmark = pytest.mark.slow
 
 
 def account(name):
@@ -140,6 +144,7 @@ TOO_OLD = "error gke-version @ min_master_version"
         "warning gke-version-advised @ 1.32.1",
     ),
     ({"cluster": {"release_channel": "REGULAR"}, "pool": {"auto_upgrade": True}}, ""),
+    ({"cluster": {"release_channel": "REGULAR"}}, "error auto-upgrade @ REGULAR"),
     ({"cluster": {"release_channel": "REGULAR"}, "pool": {"auto_upgrade": False}}, "error auto-upgrade @ auto_upgrade"),
 )
 def test_the_version_must_suit_the_pools(tmp_path, changes, expected):

@@ -41,6 +41,12 @@ class FileAccess:
         self._templates: set[File] = set()
 
     def check(self) -> Iterator[Finding]:
+        # A copy's name holds only ten digits of a hash. Were two alike, the file read might not be the one checked.
+        by_name = {each.name: each for each in self._blueprint.staged}
+        for each in self._blueprint.staged:
+            if by_name[each.name] is not each:
+                at = Field.at(each.position, each.path)
+                yield error("path-not-allowed", f"{at} is staged under another file's name.", "Rename one.", at)
         for node in self._blueprint.nodes():
             for expression, position in node.expressions():
                 for call in calls_in(expression):
@@ -104,11 +110,11 @@ class FileAccess:
 
 def _template(file: File, path: Field) -> Iterator[Finding]:
     hint = "Pass the text in as a variable of the template."
-    if file.path.stat().st_size > limits.BYTES:
+    if file.size > limits.BYTES:
         yield error("template-not-allowed", f"The template {file.shown} is too large to be checked.", "Split it.", path)
         return
     # A run of dollars before a brace is read as the start of an expression, whichever way Terraform pairs them.
-    text = re.sub(r"(?<![$%])[$%]{3,}(?=\{)", lambda run: run[0][-1], file.read())
+    text = re.sub(r"(?<![$%])[$%]{3,}(?=\{)", lambda run: run[0][-1], file.path.read_text("utf-8", errors="replace"))
     if not RESTRICTED.search(text) or not re.search(r"[$%]\{", text):
         return
     try:

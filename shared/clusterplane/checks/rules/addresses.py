@@ -27,21 +27,32 @@ def check(view: View) -> Iterator[Finding]:
         yield from _mtu(settings["mtu"])
         yield from _split(settings, view.networks_of(settings.id))
         yield from _firewall_sources(settings)
+    control_planes: dict[Network | None, list[Range]] = {}
+    for cluster in view.clusters:
+        if cluster.settings["enable_private_nodes"].is_true:
+            own = Range("master_ipv4_cidr_block of cluster", cluster.settings["master_ipv4_cidr_block"], cluster.name)
+            control_planes.setdefault(cluster.subnet and cluster.subnet.network, []).append(own)
+            yield from _control_plane(own)
     for network in view.networks:
         ranges = [each for subnet in network.subnets for each in subnet.ranges]
         for each in ranges:
             yield from _subnet_range(each)
-        yield from _overlaps(ranges, "in the same network")
+        for pair in _overlapping([*ranges, *control_planes.get(network, ())]):
+            yield _overlap(*pair, "in the same network")
         yield from _owners_of_secondary_ranges(network)
     for cluster in view.clusters:
         yield from _authorized_networks(cluster)
-        yield from _control_plane(cluster)
         yield from _range_names(cluster)
-        for nics in (cluster.nics, *(pool.nics for pool in cluster.pools)):
-            ranges = [nic.subnet.primary for nic in nics if nic.subnet]
-            if ranges:
-                own = cluster.subnet.ranges if cluster.subnet else []
-                yield from _overlaps([*own, *ranges], "on the same nodes")
+        yield from _overlaps_on_nodes(cluster)
+
+
+def _overlaps_on_nodes(cluster: Cluster) -> Iterator[Finding]:
+    own = cluster.subnet.ranges if cluster.subnet else []
+    for nics in (cluster.nics, *(pool.nics for pool in cluster.pools)):
+        if extra := [nic.subnet.primary for nic in nics if nic.subnet]:
+            # Ranges of the cluster's own subnet that overlap each other are reported with their network.
+            pairs = (pair for pair in _overlapping([*own, *extra]) if any(each in extra for each in pair))
+            yield from (_overlap(*pair, "on the same nodes") for pair in pairs)
 
 
 def _cidr(cidr: Field) -> Iterator[Finding]:
@@ -80,17 +91,20 @@ def _touch(one: IPv4Network, other: IPv4Network) -> bool:
     return int(one.network_address) >> shift == int(other.network_address) >> shift
 
 
-def _overlaps(ranges: Iterable[Range], where: str) -> Iterator[Finding]:
+def _overlapping(ranges: Iterable[Range]) -> Iterator[tuple[Range, Range]]:
     """CIDR ranges either nest or are apart, so in address order each can only lie in the last outermost one."""
     blocks = sorted(((block, each) for each in ranges if (block := each.block)), key=lambda pair: pair[0])
     outer = 0
     for index, (block, inner) in enumerate(blocks[1:], start=1):
         if _touch(blocks[outer][0], block):
-            wider = blocks[outer][1]
-            message = f"The {inner} overlaps the {wider} {where}."
-            yield error("cidr-overlap", message, "Move one of them to a range of its own.", inner.cidr, wider.cidr)
+            yield inner, blocks[outer][1]
         else:
             outer = index
+
+
+def _overlap(inner: Range, wider: Range, where: str) -> Finding:
+    message = f"The {inner} overlaps the {wider} {where}."
+    return error("cidr-overlap", message, "Move one of them to a range of its own.", inner.cidr, wider.cidr)
 
 
 def _split(settings: Settings, networks: list[Network]) -> Iterator[Finding]:
@@ -154,25 +168,14 @@ def _authorized_networks(cluster: Cluster) -> Iterator[Finding]:
         yield warning("private-endpoint", message, hint, settings["enable_private_endpoint"])
 
 
-def _control_plane(cluster: Cluster) -> Iterator[Finding]:
-    if not cluster.settings["enable_private_nodes"].is_true:
-        return
-    cidr = cluster.settings["master_ipv4_cidr_block"]
-    own = Range("control plane range of cluster", cidr, cluster.name)
-    if cidr.text:
-        yield from _cidr(cidr)
-    if own.block is None:
-        return
-    if own.block.prefixlen != CONTROL_PLANE_PREFIX:
-        yield error("control-plane-range", f"The {own} is not a /28.", "Use a /28, such as 172.16.0.32/28.", cidr)
-    if _touch(own.block, DOCKER_BRIDGE):
+def _control_plane(own: Range) -> Iterator[Finding]:
+    if own.cidr.text:
+        yield from _cidr(own.cidr)
+    if own.block and own.block.prefixlen != CONTROL_PLANE_PREFIX:
+        yield error("control-plane-range", f"The {own} is not a /28.", "Use a /28, such as 172.16.0.32/28.", own.cidr)
+    if own.block and _touch(own.block, DOCKER_BRIDGE):
         message = f"The {own} lies in {DOCKER_BRIDGE}, which Google's own services use."
-        yield warning("control-plane-docker-range", message, "Use another /28, such as 172.16.0.32/28.", cidr)
-    for subnet in cluster.subnet.network.subnets if cluster.subnet else ():
-        for other in subnet.ranges:
-            if other.block and _touch(own.block, other.block):
-                hint = "Set master_ipv4_cidr_block to a /28 that nothing in the network uses."
-                yield error("cidr-overlap", f"The {own} overlaps the {other}.", hint, cidr, other.cidr)
+        yield warning("control-plane-docker-range", message, "Use another /28, such as 172.16.0.32/28.", own.cidr)
 
 
 def _range_names(cluster: Cluster) -> Iterator[Finding]:

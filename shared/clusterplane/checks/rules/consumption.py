@@ -68,9 +68,15 @@ def _order(pool: Pool, initial: Field) -> Iterator[Finding]:
 
 def _surge(upgrade: Field) -> Iterator[Finding]:
     surge, unavailable = upgrade["max_surge"], upgrade["max_unavailable"]
-    if upgrade["strategy"].text == "SURGE" and not surge.number and not surge.is_unknown and unavailable.number == 0:
+    if upgrade["strategy"].text == "SURGE" and (surge.value, unavailable.value) in ((0, 0), (0, None), (None, 0)):
         message = "With no surge node and none unavailable, no node can ever be upgraded."
-        yield error("upgrade-surge", message, "Set max_surge or max_unavailable to 1 or more.", unavailable, surge)
+        yield error(
+            "upgrade-surge",
+            message,
+            "Set max_surge or max_unavailable to 1 or more.",
+            unavailable.otherwise(surge),
+            surge,
+        )
 
 
 def _flex_start(pool: Pool) -> Iterator[Finding]:

@@ -17,7 +17,11 @@ TCPX_MTU = 8244
 def check(view: View) -> Iterator[Finding]:
     for network in view.networks:
         yield from _profile(network.nic_type, network)
-        yield from _roce_firewall(network)
+        yield from _roce_firewall(network, network.settings["firewall_rules"])
+    for settings in view.of_kind("firewall-rules"):
+        subnet = view.subnet_of(settings)
+        if subnet:
+            yield from _roce_firewall(subnet.network, settings["ingress_rules"].otherwise(settings["egress_rules"]))
     for cluster in view.clusters:
         if cluster.is_created:
             yield from _dataplane(cluster)
@@ -122,8 +126,7 @@ def _fabric(pool: Pool, nic: Nic) -> Iterator[Finding]:
         yield error("rdma-machine", message, hint, nic.type, pool.machine_type)
 
 
-def _roce_firewall(network: Network) -> Iterator[Finding]:
-    rules = network.settings["firewall_rules"]
+def _roce_firewall(network: Network, rules: Field) -> Iterator[Finding]:
     if network.fabric == "roce" and rules.is_set:
         message = f"Network {network.name} has a `roce` profile, which takes no VPC firewall rules."
-        yield error("roce-firewall", message, "Remove firewall_rules.", rules, network.profile)
+        yield error("roce-firewall", message, f"Remove {rules.name}.", rules, network.profile)

@@ -18,8 +18,9 @@ def check(view: View) -> Iterator[Finding]:
             upgrade = pool.settings["auto_upgrade"]
             if upgrade.is_false:
                 message = f"{pool} has auto_upgrade off, which release channel {channel} does not allow."
-                place = upgrade if upgrade.is_written else pool.heading
-                yield error("auto-upgrade", message, "Set `auto_upgrade: true` on the pool.", place, channel)
+                yield error(
+                    "auto-upgrade", message, "Set `auto_upgrade: true` on the pool.", upgrade, channel, pool.heading
+                )
 
 
 def _version(pool: Pool) -> Iterator[Finding]:

@@ -43,6 +43,10 @@ class View:
     def networks(self) -> list[Network]:
         return [each for settings in self.of_kind(*networks.MAKERS) for each in self.networks_of(settings.id)]
 
+    def subnet_of(self, settings: Settings) -> Subnet | None:
+        """The subnet that a module is placed in, if this blueprint creates it."""
+        return self._subnets.get(settings["subnetwork_self_link"].text)
+
     @property
     def clusters(self) -> list[Cluster]:
         return self._kubernetes[0]
@@ -73,12 +77,8 @@ class View:
 
     @cached_property
     def _kubernetes(self) -> tuple[list[Cluster], list[Pool]]:
-        found = {
-            settings.id: Cluster(
-                settings, self._subnets.get(settings["subnetwork_self_link"].text), self._nics(settings)
-            )
-            for settings in self.of_kind(*clusters.KINDS)
-        }
+        described = self.of_kind(*clusters.KINDS)
+        found = {each.id: Cluster(each, self.subnet_of(each), self._nics(each)) for each in described}
         homes = dict(found)
         strays: list[Pool] = []
         for settings in self.of_kind("gke-node-pool", "kubectl-apply"):

@@ -5,6 +5,7 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
+from clusterplane.blueprint import limits
 from clusterplane.blueprint.model import Blueprint
 from clusterplane.blueprint.scope import STAGED_FOLDER
 
@@ -25,6 +26,10 @@ class File(NamedTuple):
         return stat.S_ISDIR(self._mode())
 
     @property
+    def size(self) -> int:
+        return self.path.stat().st_size
+
+    @property
     def exists(self) -> bool:
         return bool(self._mode())
 
@@ -38,11 +43,13 @@ class File(NamedTuple):
         return [self / each.name for each in sorted(self.path.iterdir())] if self.is_folder else []
 
     def read(self) -> str:
-        return self.path.read_text("utf-8-sig", errors="replace")
+        """Raises UnicodeDecodeError if it is not UTF-8, which is all that Terraform reads."""
+        return self.path.read_text("utf-8-sig")
 
 
 class StagedFiles:
     def __init__(self, blueprint: Blueprint) -> None:
+        self._unread_bytes = limits.BYTES
         folder = Path(blueprint.position.file).parent
         self._by_name = {
             each.name: File(each.source, os.path.normpath(folder / each.path)) for each in blueprint.staged
@@ -54,6 +61,12 @@ class StagedFiles:
         if not value.startswith(STAGED_FOLDER) or name not in self._by_name or ".." in rest.split("/") or "\0" in rest:
             return None
         return self._by_name[name] / rest.lstrip("/")
+
+    def take(self, file: File) -> bool:
+        """Whether the file is to be parsed. All together get the room of one blueprint, which bounds the work."""
+        fits = file.is_file and file.size <= self._unread_bytes
+        self._unread_bytes -= file.size if fits else 0
+        return fits
 
     def is_missing_below(self, value: str) -> bool:
         """Whether the value names something that a staged folder lacks."""

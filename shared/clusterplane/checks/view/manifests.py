@@ -74,7 +74,7 @@ class Install:
         files = [found] if found else []
         if found and found.is_folder:
             files = [each for each in found.children() if each.path.suffix.lower() in SUFFIXES]
-        readable = [file for file in files if file.is_file and file.path.stat().st_size <= limits.BYTES]
+        readable = [file for file in files if self._staged.take(file)]
         if found and self._staged.is_missing_below(path.value):
             message = f"The staged folder has no {found.shown}."
             self.problems.append(error("staged-file-missing", message, "Check the file's name.", path))
@@ -83,7 +83,13 @@ class Install:
             self._add_file(file, path, variables)
 
     def _add_file(self, file: File, path: Field, variables: Field) -> None:
-        written = file.read()
+        try:
+            written = file.read()
+        except (OSError, UnicodeDecodeError) as cause:
+            message = f"{file.shown} cannot be read as UTF-8 text: {cause}."
+            self.problems.append(error("manifest-invalid", message, "Save it as UTF-8.", path))
+            self.is_complete = False
+            return
         is_template = file.path.suffix.lower() == ".tftpl" or variables.is_set
         rendered = self._render(written, file, path, variables) if is_template else written
         if rendered is None:
@@ -120,9 +126,12 @@ class Install:
     def _parse(self, text: str, shown: str, place: Placer) -> None:
         nodes, findings = document.read_all(text, shown)
         for finding in findings:
+            at = place(finding.position)[:2]
+            if finding.rule == "duplicate-key":  # which Kubernetes lets pass
+                self.problems.append(Finding("manifest-duplicate-key", "warning", finding.message, finding.hint, *at))
+            else:
+                self.problems.append(Finding("manifest-invalid", "error", finding.message, finding.hint, *at))
             self.is_complete = False
-            at = place(finding.position)
-            self.problems.append(Finding("manifest-invalid", "error", finding.message, finding.hint, *at[:2]))
         self.objects += [Manifest(_as_field(node, place)) for node in nodes if node.value is not None]
 
 
