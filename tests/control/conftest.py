@@ -1,5 +1,6 @@
 import pytest
 
+from support.remote import Remote
 from support.simulation.world import World
 
 
@@ -15,3 +16,9 @@ def deployed(world):
     world.settle()
     assert world.status()["deployment"]["state"] == "ready"
     return world
+
+
+@pytest.fixture
+def remote(sandbox):
+    yield Remote(sandbox)
+    sandbox.clear_faults()

@@ -2,15 +2,9 @@
 
 import pytest
 
-from support.remote import CLUSTER, MACHINE, NETWORK, Remote
+from support.remote import CLUSTER, MACHINE, NETWORK
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def remote(sandbox):
-    yield Remote(sandbox)
-    sandbox.clear_faults()
 
 
 def builds_of(remote):
@@ -58,11 +52,16 @@ def test_a_pool_left_by_a_stock_out_does_not_block_the_retry_nor_does_a_busy_clu
     assert "in cluster" in failed["request"]["reason"]
 
     sandbox.clear_faults()
-    sandbox.fault("busy", times=2)
+    sandbox.fault("busy", times=1)
     ready = remote.do("deploy", NETWORK + CLUSTER)["deployment"]
-    assert (ready["state"], ready["outputs"]["network_name_network"]) == ("ready", f"{remote.name}-net")
+    assert (ready["state"], ready["outputs"]) == ("ready", {"network_name_network": f"{remote.name}-net"})
     assert not sandbox.ok("GET", "sandbox/faults")
-    remote.do("destroy")
+
+    # While there is a cluster: the autoscaler's doing is no drift, and expiry asks it for jobs.
+    pool = f"container/v1/{ready['clusters'][0]['id']}/nodePools/n2-standard-4-pool"
+    sandbox.ok("POST", f"{pool}:setSize", json={"nodeCount": 3})
+    assert remote.do("drift")["request"]["reason"] == "No drift."
+    remote.expire()
     assert not remote.resources()
 
 

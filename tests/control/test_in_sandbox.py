@@ -2,15 +2,9 @@
 
 import pytest
 
-from support.remote import DATA, MACHINE, NETWORK, Remote
+from support.remote import DATA, MACHINE, NETWORK
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def remote(sandbox):
-    yield Remote(sandbox)
-    sandbox.clear_faults()
 
 
 def test_update_plan_drift_rollback_and_approval(remote, sandbox):
@@ -37,9 +31,7 @@ def test_expiry_destroys_everything_but_a_bucket_that_holds_data(remote, sandbox
     remote.do("deploy", NETWORK + DATA, expires_in="1h")
     (bucket,) = remote.has("storage/b/")
     sandbox.upload(bucket.removeprefix("storage/b/"), "checkpoint", b"weights")
-    remote.do("extend", expires_in="2s")
-    sandbox.wait_for(lambda: remote.call("status")["request"]["action"] == "destroy")
-    status = remote.outcome(expected="succeeded")
+    status = remote.expire()
     assert (status["deployment"]["state"], list(remote.resources())) == ("destroyed", [bucket])
     assert bucket.removeprefix("storage/b/") in status["request"]["reason"]
 

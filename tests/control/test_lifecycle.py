@@ -111,6 +111,16 @@ def test_a_stock_out_cleans_up_and_moves_zone_and_region(world):
     assert world.status()["request"]["state"] == "succeeded"
 
 
+def test_when_every_zone_is_out_of_stock_nothing_remains_and_the_next_try_starts_afresh(world):
+    world.builder.failing = dict.fromkeys(["us-central1-a", *ZONES], "stockout")
+    asked = world.deploy("large", fallback_zones=ZONES)
+    assert (state(world), world.resources()) == ("failed", {})
+    assert world.request(asked)["reason"].startswith("Stock-out in us-central1-a, us-central1-b, us-east1-b")
+    world.builder.failing = {}
+    world.deploy("large", fallback_zones=ZONES)
+    assert (state(world), world.resources()["pool"]) == ("ready", "a in us-central1-a")
+
+
 def test_a_fallback_zone_is_held_to_policy_again():
     world = World(allowed_regions=["us-central1"])
     world.builder.failing = {"us-central1-a": "stockout"}

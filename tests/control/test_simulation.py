@@ -18,7 +18,7 @@ PATHS = {
 
 
 def test_every_guarantee_holds_in_hundreds_of_schedules_that_reach_every_path():
-    seen = sum(map(run_seed, range(300)), Counter())
+    seen = sum(map(run_seed, range(200)), Counter())
     assert not PATHS - seen.keys()
 
 

@@ -94,6 +94,11 @@ def test_a_request_says_what_is_missing(world):
     assert world.call("cancel", deployment="web")["request"]["state"] == "cancelled"
 
 
+def test_a_single_file_that_needs_others_is_rejected_with_the_way_out(world):
+    world.deliver(world.upload("blueprint.yaml", STAGING))
+    assert (only_request(world)["state"], "taken alone" in only_request(world)["reason"]) == ("rejected", True)
+
+
 def test_a_complete_blueprint_waits_out_the_quiet_period_for_its_deployment_file(world):
     first = world.upload("web/blueprint.yaml", blueprint())
     world.clock.sleep(SETTINGS.quiet_period / 2)

@@ -17,7 +17,7 @@ deployment_groups:
   modules:
   - id: network
     source: modules/network/vpc
-    outputs: [network_name]
+    outputs: [network_name, {name: network_self_link, sensitive: true}]
     settings:
       enable_cloud_nat: false
       enable_cloud_router: false
@@ -45,7 +45,7 @@ CLUSTER = """\
   - id: pool
     source: modules/compute/gke-node-pool
     use: [cluster]
-    settings: {machine_type: n2-standard-4, static_node_count: 1, zones: [us-central1-b]}
+    settings: {machine_type: n2-standard-4, autoscaling_min_node_count: 0, autoscaling_max_node_count: 4, zones: [us-central1-b]}
 """
 
 
@@ -81,6 +81,11 @@ class Remote:
 
     def do(self, action, blueprint=None, expected="succeeded", **fields):
         return self.outcome(self.ask(action, blueprint, **fields), expected)
+
+    def expire(self):
+        self.do("extend", expires_in="2s")
+        self.sandbox.wait_for(lambda: self.call("status")["request"]["action"] == "destroy")
+        return self.outcome(expected="succeeded")
 
     def resources(self):
         return self.sandbox.resources(self.name)

@@ -37,11 +37,11 @@ def run_lost(turn: Turn, event: RunLost) -> None:
     if request.cancelling or event.status == "CANCELLED":
         turn.move(request, "cancelled", what if event.claimed else "Cancelled before the build began.")
     elif event.refusal:
-        _fail(turn, request, f"The build could not be started. {event.refusal}")
+        turn.fail(request, f"The build could not be started. {event.refusal}")
     elif lost < MAX_LOST_RUNS:
         turn.move(request, "queued", f"{what} It is run again.")
     else:
-        _fail(turn, request, f"{what} That has happened {lost} times. See the build's log, then send it again.")
+        turn.fail(request, f"{what} That has happened {lost} times. See the build's log, then send it again.")
 
 
 def run_ended(turn: Turn, event: RunEnded) -> None:
@@ -71,14 +71,14 @@ def health_seen(turn: Turn, event: HealthSeen) -> None:
     if not (request := turn.active("health", event.run)):
         return
     if event.problems:
-        _fail(turn, request, f"Terraform finished, but the cluster is not healthy. {' '.join(event.problems)}")
+        turn.fail(request, f"Terraform finished, but the cluster is not healthy. {' '.join(event.problems)}")
     else:
         _ready(turn, request)
 
 
 def check_health_deadline(turn: Turn) -> None:
     if (request := turn.active("health")) and turn.now - request.updated_at >= HEALTH_DEADLINE:
-        _fail(turn, request, "Terraform finished, but the cluster was not seen healthy within 30 minutes.")
+        turn.fail(request, "Terraform finished, but the cluster was not seen healthy within 30 minutes.")
 
 
 def _keep_plan(request: Request, result: RunResult) -> None:
@@ -175,16 +175,9 @@ def _failed(turn: Turn, request: Request, result: RunResult) -> None:
     if fallback.applies(turn.record, request, result):
         fallback.begin(turn, request, cause)
     else:
-        _fail(turn, request, f"{cause} {_remains(result)}".strip())
+        turn.fail(request, f"{cause} {_remains(result)}".strip())
 
 
 def _remains(result: RunResult) -> str:
     modules = ", ".join(f"{len(addresses)} in {module}" for module, addresses in result.remaining.items())
     return f"Resources that remain: {modules}." if modules else ""
-
-
-def _fail(turn: Turn, request: Request, reason: str) -> None:
-    turn.move(request, "failed", reason)
-    record = turn.record
-    if request.alters and (request.changed_cloud or not record.established):
-        record.condition, record.reason = "failed", request.reason

@@ -33,6 +33,12 @@ class Turn:
         if request.final:
             self.record.queue = [other for other in self.record.queue if other is not request]
 
+    def fail(self, request: Request, reason: str) -> None:
+        """An update that changed nothing leaves the deployment as it was."""
+        self.move(request, "failed", reason)
+        if request.alters and (request.changed_cloud or not self.record.established):
+            self.record.condition, self.record.reason = "failed", request.reason
+
     def refuse(self, request: Request, refusal: Refusal) -> None:
         request.error, request.spec = refusal.code, None
         self.move(request, "rejected", str(refusal))

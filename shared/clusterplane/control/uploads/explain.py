@@ -6,11 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from clusterplane.blueprint import limits
 from clusterplane.blueprint.model import Blueprint
 from clusterplane.blueprint.report import source_lines
 from clusterplane.control.records import DEPLOYMENT_NAME
-from clusterplane.control.uploads.layout import Incomplete, is_companion, yaml_files
+from clusterplane.control.uploads.layout import Incomplete, beginning, is_companion, yaml_files
 from clusterplane.deployment.runs import Source
 from clusterplane.findings import Finding
 
@@ -95,5 +94,4 @@ def _is_within(root: Path, file: str) -> bool:
 
 
 def _lines(path: Path) -> list[str]:
-    with path.open("rb") as file:
-        return source_lines(file.read(limits.BYTES))
+    return source_lines(beginning(path))

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import lzma
 import shutil
 import stat
 import tarfile
@@ -22,7 +23,17 @@ YAML_SUFFIXES = (".yaml", ".yml")
 # Folders are entries too, in an archive and in a bucket.
 MAX_ENTRIES = 2 * MAX_FILES
 _MAX_HEADER_BYTES = 64 * 1024
-_UNREADABLE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+_ZIP_ENTRY = b"PK\x01\x02"
+_UNREADABLE = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+)
 
 
 class Overwritten(Refusal):
@@ -46,6 +57,10 @@ class Upload(NamedTuple):
     def of_folder(cls, storage: Storage, bucket: str, prefix: str) -> "Upload":
         objects = storage.list(bucket, prefix, MAX_ENTRIES)
         return cls(bucket, prefix, [each for each in objects if not is_debris(each.name)], loose=True)
+
+    @property
+    def is_single_file(self) -> bool:
+        return not self.loose and not is_archive(self.objects[0].name)
 
     @property
     def url(self) -> str:
@@ -85,13 +100,16 @@ def fetch(storage: Storage, upload: Upload, folder: Path) -> None:
 
 def _unpack(name: str, archive: bytes, folder: Path) -> None:
     try:
-        (_unzip if name.lower().endswith(".zip") else _untar)(io.BytesIO(archive), folder)
+        (_unzip if name.lower().endswith(".zip") else _untar)(archive, folder)
     except _UNREADABLE as error:
         raise Refusal("bad_archive", f"{name} cannot be unpacked: {error}.", "Pack and upload it again.") from None
 
 
-def _unzip(content: IO[bytes], folder: Path) -> None:
-    with zipfile.ZipFile(content) as archive:
+def _unzip(content: bytes, folder: Path) -> None:
+    # zipfile loads its whole directory before it can be asked how long that is.
+    if content.count(_ZIP_ENTRY) > MAX_ENTRIES:
+        raise _too_many()
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
         _check_size((member.filename, member.file_size) for member in members)
         for member in members:
@@ -108,11 +126,13 @@ class _BoundedGzip(gzip.GzipFile):
     def read(self, size: int | None = -1) -> bytes:
         if size is None or not 0 <= size <= _MAX_HEADER_BYTES:
             raise tarfile.ReadError("a header is too long")
+        if self.tell() > MAX_BYTES + MAX_ENTRIES * 4 * tarfile.BLOCKSIZE:
+            raise tarfile.ReadError("its headers take it over the limit of 256 MiB")
         return super().read(size)
 
 
-def _untar(content: IO[bytes], folder: Path) -> None:
-    with tarfile.TarFile(fileobj=_BoundedGzip(fileobj=content)) as archive:
+def _untar(content: bytes, folder: Path) -> None:
+    with tarfile.TarFile(fileobj=_BoundedGzip(fileobj=io.BytesIO(content))) as archive:
         _check_size((member.name, member.size) for member in _files_of(archive))
         for member in _files_of(archive):
             if not (member.isfile() and (source := archive.extractfile(member))):
@@ -135,8 +155,7 @@ def _check_size(files: Iterable[tuple[str, int]]) -> None:
         if count > MAX_FILES:
             raise _too_many()
         if total > MAX_BYTES or size < 0:
-            message = f"With {name:.200}, the upload is over the limit of 256 MiB unpacked."
-            raise Refusal("too_large", message, "Keep data in a bucket of its own.")
+            raise _too_large(name)
 
 
 def _save(folder: Path, name: str, source: IO[bytes], mode: int = 0) -> None:
@@ -159,6 +178,11 @@ def _save(folder: Path, name: str, source: IO[bytes], mode: int = 0) -> None:
 def _not_a_file(name: str) -> Refusal:
     message = f"{name!r:.200} in the archive is a link or a special file, which an upload may not hold."
     return Refusal("outside_upload", message, "Pack the file itself: tar --dereference --hard-dereference.")
+
+
+def _too_large(name: str) -> Refusal:
+    message = f"With {name!r:.200}, the upload is over the limit of 256 MiB unpacked."
+    return Refusal("too_large", message, "Keep data in a bucket of its own.")
 
 
 def _too_many() -> Refusal:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import yaml
 
+from clusterplane.blueprint import limits
 from clusterplane.control.commands import DeployOptions
 from clusterplane.control.uploads.files import YAML_SUFFIXES
 from clusterplane.control.yaml_models import read_model
@@ -14,7 +15,6 @@ _BLUEPRINT_KEYS = {"blueprint_name", "deployment_groups"}
 _OPTIONS_STEM = "clusterplane"
 # Enough to reach one of those keys, without parsing every large manifest to its end.
 _MOST_EVENTS = 50_000
-_DEEPEST = 100
 
 
 class Incomplete(Refusal):
@@ -41,7 +41,7 @@ class Layout(NamedTuple):
 def find_layout(root: Path, given: DeployOptions) -> Layout:
     """The blueprint is looked for as near the top as there is one, so an archive may wrap its folder or not."""
     files = yaml_files(root)
-    blueprints = _shallowest([path for path in files if _is_blueprint(path, files)])
+    blueprints = _shallowest(_blueprints(files))
     options_files = [path for path in files if path.stem.lower() == _OPTIONS_STEM and path not in blueprints]
     nearby = [path for path in options_files if not blueprints or path.parent in blueprints[0].parents]
     options_file = next(iter(_shallowest(nearby)), None)
@@ -73,22 +73,35 @@ def is_companion(path: Path) -> bool:
     return stem in (_OPTIONS_STEM, "deployment") or stem.endswith("-deployment")
 
 
-def _is_blueprint(path: Path, files: list[Path]) -> bool:
-    """One that cannot be parsed counts if nothing else could be the blueprint, so that its error is reported."""
+def _blueprints(files: list[Path]) -> list[Path]:
+    """A file that cannot be parsed counts if nothing else could be the blueprint, so that its error is reported."""
+    candidates = [path for path in files if not is_companion(path)]
+    found = []
+    for path in files:
+        text = beginning(path)
+        try:
+            is_blueprint = _has_blueprint_key(text)
+        except yaml.YAMLError:
+            is_blueprint = b"deployment_groups:" in text or candidates == [path]
+        found += [path] if is_blueprint else []
+    return found
+
+
+def _has_blueprint_key(text: bytes) -> bool:
     depth = 0
-    try:
-        with path.open("rb") as stream:
-            for count, event in enumerate(yaml.parse(stream, Loader=yaml.CSafeLoader)):
-                depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-                if depth == 1 and getattr(event, "value", None) in _BLUEPRINT_KEYS:
-                    return True
-                if count > _MOST_EVENTS or depth > _DEEPEST:
-                    break
-            else:
-                return False
-    except yaml.YAMLError:
-        pass
-    return b"deployment_groups:" in path.read_bytes() or [each for each in files if not is_companion(each)] == [path]
+    for count, event in enumerate(yaml.parse(text, Loader=yaml.CSafeLoader)):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth == 1 and getattr(event, "value", None) in _BLUEPRINT_KEYS:
+            return True
+        if count > _MOST_EVENTS or depth > limits.NESTING:
+            raise yaml.YAMLError("not worth parsing to its end")
+    return False
+
+
+def beginning(path: Path) -> bytes:
+    """As much of the file as a blueprint may be long."""
+    with path.open("rb") as file:
+        return file.read(limits.BYTES)
 
 
 def _shallowest(paths: list[Path]) -> list[Path]:

@@ -20,7 +20,7 @@ from clusterplane.control.policy import Policy
 from clusterplane.control.records import Deployment, Spec
 from clusterplane.control.stored import digest
 from clusterplane.control.uploads import explain, files, rules
-from clusterplane.control.uploads.layout import find_layout
+from clusterplane.control.uploads.layout import Incomplete, find_layout
 from clusterplane.control.yaml_models import refusal_of
 from clusterplane.deployment import backends, snapshots
 from clusterplane.deployment.runs import Source
@@ -65,6 +65,8 @@ def of_upload(plane: Plane, upload: files.Upload, options: DeployOptions, *, kee
         review = _where_it_fell_back(plane, root, _review(plane, root, wanted))
         review.options = options
         review.used += [str(layout.options_file.relative_to(root))] if layout.options_file else []
+        if isinstance(review.refusal, Incomplete) and upload.is_single_file:
+            review.refusal.hint = "A single file is taken alone. Upload or name its folder, or an archive of that."
         if review.spec and keep:
             plane.storage.create(plane.settings.artifacts_bucket, source.snapshot, snapshots.pack(root))
         return review
