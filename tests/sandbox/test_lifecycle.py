@@ -26,7 +26,7 @@ def living(processes):
 @pytest.mark.parametrize("verb", [["up"], ["env"], ["down"], ["fault", "quota"]])
 def test_without_the_extra_each_verb_says_how_to_get_it(verb, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    assert "pip install 'clusterplane[sandbox]'" in str(CliRunner().invoke(verbs.sandbox, verb).exception)
+    assert "clusterplane[sandbox]" in str(CliRunner().invoke(verbs.sandbox, verb).exception)
 
 
 def test_env_says_how_to_start_a_sandbox_that_is_not_running(tmp_path):

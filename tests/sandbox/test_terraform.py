@@ -22,7 +22,7 @@ def test_infrastructure_is_created_changed_in_place_and_destroyed_without_drift(
     terraform("apply", "-auto-approve")
     terraform("plan", "-detailed-exitcode")
 
-    assert "0 added, 14 changed, 0 destroyed" in terraform("apply", "-auto-approve", "-var=grown=true")
+    assert "0 added, 15 changed, 0 destroyed" in terraform("apply", "-auto-approve", "-var=grown=true")
     terraform("plan", "-detailed-exitcode", "-var=grown=true")
     assert sandbox.resources()[CLUSTER]["resourceLabels"]["size"] == "large"
 

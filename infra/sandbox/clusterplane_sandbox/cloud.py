@@ -17,7 +17,7 @@ from clusterplane_sandbox.apis.logs import Logs
 from clusterplane_sandbox.apis.operations import Operations
 from clusterplane_sandbox.apis.projects import Projects
 from clusterplane_sandbox.apis.pubsub import PubSub
-from clusterplane_sandbox.apis.storage import buckets, objects, transfers
+from clusterplane_sandbox.apis.storage import buckets, caches, objects, transfers
 from clusterplane_sandbox.faults import Faults
 from clusterplane_sandbox.home import PROJECT, REGION, Home
 from clusterplane_sandbox.interference import Interference
@@ -73,6 +73,7 @@ class Cloud:
             self._clusters,
             pools.Pools(resources, self._clusters, faults),
             versions.Versions(),
+            caches.Caches(resources, operations),
             iam.ServiceAccounts(resources),
             iam.Policies(resources),
             filestore.Filestore(resources, references, operations),

@@ -68,7 +68,7 @@ dir_option = click.option(
 
 def _home(folder: Path | None) -> "Home":
     if not all(map(importlib.util.find_spec, EXTRA_MODULES)):
-        hint = "Add it with `pip install 'clusterplane[sandbox]'`, or `pip install '.[sandbox]'` in a checkout."
+        hint = "Run `pip install '.[sandbox]'` in a checkout, or `pip install 'clusterplane[sandbox] @ git+URL'`."
         raise Refusal("sandbox-not-installed", "The sandbox needs an optional extra that is not installed.", hint)
     from clusterplane_sandbox.home import Home
 

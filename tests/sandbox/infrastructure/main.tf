@@ -123,6 +123,12 @@ resource "google_storage_bucket_object" "script" {
   content = "echo ${local.labels.size}"
 }
 
+resource "google_storage_anywhere_cache" "data" {
+  bucket = google_storage_bucket.data.name
+  zone   = "us-east5-b"
+  ttl    = var.grown ? "7200s" : "3600s"
+}
+
 resource "google_storage_bucket_iam_member" "reader" {
   bucket = google_storage_bucket.data.name
   role   = "roles/storage.objectViewer"

@@ -74,9 +74,9 @@ class Buckets:
         kept = {name: bucket[name] for name in ("location", "locationType", "hierarchicalNamespace") if name in bucket}
         return {"bucket": bucket["name"], **kept}
 
-    @serves("storage.anywhereCaches.list", "storage.managedFolders.list", "storage.folders.list")
+    @serves("storage.managedFolders.list", "storage.folders.list")
     def list_nothing(self, call: Call) -> Json:
-        """Terraform and gcloud look for these before they delete a bucket."""
+        """gcloud looks for these before it deletes a bucket."""
         self.get(call)
         return {}
 
