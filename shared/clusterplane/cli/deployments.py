@@ -97,6 +97,8 @@ def list_(client: Client, state: str | None) -> None:
 def status(client: Client, deployment: str | None, request: str | None, follow: bool) -> None:
     """Show a deployment, its latest request, and what that waits for."""
     _need_one(deployment, request)
+    if follow:
+        client.wait_until_known(deployment=deployment, request=request)
     reply = client.ask("status", deployment=deployment, request=request)
     if follow and reply.get("request"):
         client.follow(reply["request"]["id"])

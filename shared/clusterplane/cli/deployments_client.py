@@ -1,5 +1,6 @@
 """Sends the `deployments` verbs' commands and follows their requests, as text or as JSON."""
 
+import contextlib
 import json
 import sys
 import time
@@ -11,6 +12,7 @@ from clusterplane.cli import deployments_text
 from clusterplane.cloud.control_plane import CommandRefused, ControlPlane, Reply
 
 POLL_SECONDS = 1.0
+ARRIVAL_POLLS = 20
 UNDER_WAY = ("waiting_for_files", "queued", "running")
 EXIT_STATUS = {"succeeded": 0, "awaiting_approval": 2}
 
@@ -42,6 +44,14 @@ class Client:
             self.show(reply)
         else:
             self.follow(str(fields.get("request") or reply["request"]["id"]))
+
+    def wait_until_known(self, **subject: object) -> None:
+        """An upload or message that was sent a moment ago may not be recorded yet."""
+        for _ in range(ARRIVAL_POLLS):
+            with contextlib.suppress(CommandRefused):
+                self.plane.deployments("status", **subject)
+                return
+            time.sleep(POLL_SECONDS)
 
     def follow(self, request: str) -> None:
         """Narrate the request until it ends or needs a person, show how it stands, and exit accordingly."""
