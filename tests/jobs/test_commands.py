@@ -41,6 +41,8 @@ def test_a_waiting_job_fails_with_its_deployment(plane, state):
 def test_an_unknown_deployment_is_refused_but_a_message_first_waits_for_its_upload(plane):
     assert plane.submit(deployment="typo")["error"]["code"] == "not_found"
 
+    assert plane.ask("cancel", deployment="typo", name="other")["error"]["code"] == "not_found"
+
     message = plane.deliver(plane.envelope("submit", via="pubsub", **fields(deployment="late")))
     assert message["job"]["status"] == "Pending"
     plane.sweep()

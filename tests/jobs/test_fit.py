@@ -51,7 +51,7 @@ def test_a_compute_type_is_resolved_against_the_pools(pools, fields, nodes, limi
     ("pools", "fields", "message"),
     [
         ([A3], {"compute_type": "v6e-16"}, r"no ct6e-standard-4t nodes.* a3-highgpu-8g \(up to 4 nodes\)"),
-        ([A3], {"compute_type": "l4"}, "has no l4. It has --compute-type a3-highgpu-8g"),
+        ([A3], {"compute_type": "l4"}, "has no l4. What would fit: --compute-type a3-highgpu-8g"),
         ([A3], {"compute_type": "warp-9"}, "warp-9 is not a shorthand.* a3-highgpu-8g"),
         ([A3], {"compute_type": "h100-80gb-8", "num_nodes": 5}, "needs 5 nodes.* at most 4.* --num-nodes 4 or fewer"),
         ([A3], {"compute_type": "h100-80gb-8", "num_nodes": 3, "num_slices": 2}, "needs 6 nodes.* --num-nodes 2 or"),

@@ -3,6 +3,7 @@
 import itertools
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
@@ -164,6 +165,15 @@ def test_a_job_that_went_straight_to_the_cluster_is_seen_and_can_be_cancelled(pl
     assert jobs.named("direct") == []
 
 
+def test_an_old_record_does_not_hide_a_later_job_of_its_name(plane, jobs):
+    plane.clock.time -= timedelta(hours=1)
+    plane.submit(num_nodes=99)
+
+    jobs.submit(request())
+
+    assert "Failed" not in (plane.job()["status"], plane.ask("list")["jobs"][0]["status"])
+
+
 def test_a_job_whose_jobset_is_deleted_ends(plane, cluster):
     plane.submit()
     cluster.kubectl("delete", "jobset", "train")
@@ -220,6 +230,16 @@ def test_a_message_runs_a_job_on_a_pool_at_0_nodes_and_a_cancel_empties_it(deplo
     assert ask("cancel", name="sent")["job"]["status"] == "Cancelled"
     deployed.wait_for(lambda: nodes() == 0)
     assert ask("status", name="sent")["job"]["status"] == "Cancelled"
+
+
+def test_a_submit_delivered_many_times_at_once_makes_one_job(deployed, cluster):
+    command = {"action": "submit", "deployment": "jobs-zoo", "request_id": "jobs-herd", **fields(name="herd")}
+
+    with ThreadPoolExecutor(10) as pool:
+        replies = list(pool.map(lambda _: deployed.call("clusterplane-jobs", **command), range(10)))
+
+    assert {(reply["ok"], reply["request"]["state"]) for reply in replies} == {(True, "succeeded")}
+    assert len(cluster.jobsets("herd")) == 1
 
 
 def test_the_command_line_has_cloud_build_make_the_same_image_as_it_does_here(deployed, cluster, registry, tmp_path):

@@ -4,8 +4,10 @@ from typing import Any
 
 import click
 
-from clusterplane.cli.job_output import as_yaml, show_json, show_table, with_format
-from clusterplane.cli.job_settings import gcloud_project, given, target_options
+from clusterplane.cli.gcloud_config import gcloud_property
+from clusterplane.cli.job_output import as_yaml, show_json, with_format
+from clusterplane.cli.job_settings import given, target_options
+from clusterplane.cli.tables import show_table
 from clusterplane.cloud import gke
 from clusterplane.cloud.control_plane import ControlPlane
 from clusterplane.cloud.gke_shape import node_range
@@ -74,7 +76,7 @@ def _clusters() -> list[gke.Cluster]:
         reply = ControlPlane.from_environment(given("project")).deployments("status", deployment=deployment)
         refs = [gke.ClusterRef.parse(each["id"]) for each in (reply.get("deployment") or {}).get("clusters", [])]
         return [gke.get(ref) for ref in refs if name in (None, ref.name)]
-    project = given("project") or gcloud_project()
+    project = given("project") or gcloud_property("project")
     if not project:
         raise Refusal("invalid", "The project is not known.", "Give --project.")
     if name and location:

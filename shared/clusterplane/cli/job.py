@@ -6,10 +6,11 @@ import typing
 import click
 
 from clusterplane.cli.blueprint_options import Switch
-from clusterplane.cli.job_output import show_json, show_table, standing, with_format
+from clusterplane.cli.job_output import show_json, standing, with_format
 from clusterplane.cli.job_routes import route
 from clusterplane.cli.job_settings import config, target_options
 from clusterplane.cli.job_submit import submit
+from clusterplane.cli.tables import show_table
 from clusterplane.cloud.kube_logs import Wanted
 from clusterplane.workloads.status import Status
 

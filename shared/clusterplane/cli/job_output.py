@@ -3,7 +3,7 @@
 import functools
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
@@ -30,13 +30,6 @@ def with_format(command: Callable[..., None]) -> Callable[..., None]:
 
 def show_json(reply: dict[str, Any]) -> None:
     click.echo(json.dumps({"ok": True, **reply}, indent=2))
-
-
-def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    cells = [["-" if cell in (None, "") else " ".join(str(cell).split()) for cell in row] for row in (headings, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
 def standing(job: dict[str, Any]) -> str:

@@ -1,15 +1,13 @@
 """Which cluster the `job` verbs mean: by flag, or as `job config` saved it in the file that gcluster uses too."""
 
-import configparser
-import contextlib
 import json
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from clusterplane.cli.gcloud_config import gcloud_property
 from clusterplane.cli.job_output import show_json, with_format
 from clusterplane.cloud.gke import ClusterRef
 from clusterplane.findings import Refusal
@@ -44,21 +42,11 @@ def given(flag: str) -> str | None:
 def chosen_cluster() -> ClusterRef:
     saved = _load()
     values = {flag: given(flag) or saved.get(field) for flag, field in SAVED.items()}
-    values["project"] = values["project"] or gcloud_project()
+    values["project"] = values["project"] or gcloud_property("project")
     if missing := [f"--{flag}" for flag, value in values.items() if not value]:
         hint = "Give them, save them with `clusterplane job config set KEY VALUE`, or use --deployment."
         raise Refusal("invalid", f"The cluster is not known without {', '.join(missing)}.", hint)
     return ClusterRef.parse("projects/{project}/locations/{location}/clusters/{cluster}".format(**values))
-
-
-def gcloud_project() -> str | None:
-    """From gcloud's files, so that it need not be installed."""
-    home = Path(os.environ.get("CLOUDSDK_CONFIG") or Path.home() / ".config" / "gcloud")
-    properties = configparser.ConfigParser(interpolation=None)
-    with contextlib.suppress(OSError, ValueError, configparser.Error):
-        name = os.environ.get("CLOUDSDK_ACTIVE_CONFIG_NAME") or (home / "active_config").read_text().strip()
-        properties.read(home / "configurations" / f"config_{name}")
-    return os.environ.get("CLOUDSDK_CORE_PROJECT") or properties.get("core", "project", fallback=None)
 
 
 @click.group()

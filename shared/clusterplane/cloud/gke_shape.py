@@ -1,5 +1,7 @@
 """The shape of a live cluster, from what GKE says about it."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from clusterplane.cloud import rest
@@ -9,14 +11,16 @@ from clusterplane.hardware import machines
 from clusterplane.workloads.shape import ClusterShape, Finder, Pool, Taint
 
 NodePool = dict[str, Any]
+PolicyReader = Callable[[str], dict[str, str]]
 
 
 def shape_of(ref: ClusterRef, cluster: Cluster, find: Finder) -> ClusterShape:
     autoscaling = cluster.get("autoscaling", {})
     limits = {each["resourceType"]: int(each.get("maximum", 0)) for each in autoscaling.get("resourceLimits", [])}
+    policy = functools.cache(functools.partial(_workload_policy, ref))
     # Pools that auto-provisioning made come and go; its limits say what the cluster can have.
     pools = [
-        _pool(ref, pool)
+        _pool(pool, policy)
         for pool in cluster.get("nodePools", [])
         if pool.get("status") != "STOPPING" and not pool.get("autoscaling", {}).get("autoprovisioned")
     ]
@@ -41,14 +45,14 @@ def node_range(pool: NodePool) -> tuple[int, int]:
     return scaling.get("minNodeCount", 0) * zones, scaling.get("maxNodeCount", 0) * zones
 
 
-def _pool(ref: ClusterRef, pool: NodePool) -> Pool:
+def _pool(pool: NodePool, policy: PolicyReader) -> Pool:
     config = pool.get("config", {})
     gpus = [(gpu["acceleratorType"], int(gpu["acceleratorCount"])) for gpu in config.get("accelerators", [])]
     reservations = config.get("reservationAffinity", {}).get("values", [])
     threads = config.get("advancedMachineFeatures", {}).get("threadsPerCore")
     duration = config.get("maxRunDuration")
     networks = pool.get("networkConfig", {}).get("additionalNodeNetworkConfigs", [])
-    topology, provision_only = _tpu_placement(ref, pool)
+    topology, provision_only = _tpu_placement(pool, policy)
     return Pool(
         pool["name"],
         config.get("machineType", ""),
@@ -68,17 +72,21 @@ def _pool(ref: ClusterRef, pool: NodePool) -> Pool:
     )
 
 
-def _tpu_placement(ref: ClusterRef, pool: NodePool) -> tuple[str | None, bool]:
+def _tpu_placement(pool: NodePool, policy: PolicyReader) -> tuple[str | None, bool]:
     """A pool's topology, and whether it is only provisioned. On tpu7x both are in a resource policy."""
     placement = pool.get("placementPolicy", {})
     machine = machines.find(pool.get("config", {}).get("machineType", ""))
     topology = placement.get("tpuTopology", "")
     if not (placement.get("policyName") and machine and machine.tpu_generation):
         return topology, False
-    name = placement["policyName"].rpartition("/")[2]
+    workload = policy(placement["policyName"].rpartition("/")[2])
+    return topology or workload.get("acceleratorTopology"), workload.get("acceleratorTopologyMode") == "PROVISION_ONLY"
+
+
+def _workload_policy(ref: ClusterRef, name: str) -> dict[str, str]:
+    """Empty if the caller may not read it; a job's topology is then taken on trust."""
     try:
         policy = rest.call("compute", f"compute/v1/projects/{ref.project}/regions/{ref.region}/resourcePolicies/{name}")
     except Refusal:
-        return topology or None, False
-    workload = policy.get("workloadPolicy", {})
-    return topology or workload.get("acceleratorTopology"), workload.get("acceleratorTopologyMode") == "PROVISION_ONLY"
+        return {}
+    return dict(policy.get("workloadPolicy", {}))

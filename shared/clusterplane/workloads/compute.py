@@ -1,6 +1,6 @@
 """From `--compute-type` and `--topology` to a machine type and a number of nodes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from clusterplane.findings import Refusal
@@ -39,13 +39,13 @@ def resolve(request: JobRequest, shape: ClusterShape) -> Compute:
     return Compute(min(present, key=lambda machine: machine.accelerator_count), request.num_nodes or 1)
 
 
-def offer(shape: ClusterShape, pools: Iterable[Pool] | None = None) -> str:
-    """What would fit, as the flags to ask for it."""
+def offer(shape: ClusterShape, pools: Sequence[Pool] = ()) -> str:
+    """These pools, or else all, as the flags to ask for them."""
     groups: dict[tuple[Machine, str | None], list[Pool]] = {}
-    for pool in shape.pools if pools is None else pools:
+    for pool in pools or shape.pools:
         groups.setdefault((nodes.machine_of(pool), nodes.topology_of(pool)), []).append(pool)
     offers = [_describe(machine, topology, members) for (machine, topology), members in groups.items()]
-    return f"It has {'; '.join(offers)}." if offers else "It has no node pools."
+    return f"What would fit: {'; '.join(offers)}." if offers else "The cluster has no node pools."
 
 
 def _describe(machine: Machine, topology: str | None, pools: list[Pool]) -> str:
@@ -99,7 +99,7 @@ def _tpu_slice(request: JobRequest, name: str, candidates: list[Machine], shape:
         known = sorted({each for machine in candidates for each in tpus.topologies(machine)}, key=tpus.chips)
         cubes = ", and rising multiples of 4 such as 4x4x8" if tpus.is_made_of_cubes(candidates[0], "4x4x4") else ""
         message = f"{request.compute_type} does not come in topology {topology}, only in {', '.join(known)}{cubes}."
-        raise Refusal("wrong_topology", message, f"Cluster {shape.name}: {offer(shape, pools or None)}")
+        raise Refusal("wrong_topology", message, offer(shape, pools))
 
     def nearness(machine: Machine) -> tuple[bool, bool]:
         topologies = [nodes.topology_of(pool) for pool in pools if pool.machine_type == machine.name]
@@ -110,7 +110,7 @@ def _tpu_slice(request: JobRequest, name: str, candidates: list[Machine], shape:
 
 
 def _implied_topology(name: str, machine: Machine, pools: list[Pool], shape: ClusterShape) -> str:
-    hint = f"Cluster {shape.name}: {offer(shape, pools or None)}"
+    hint = offer(shape, pools)
     if machine.tpu_generation == "tpu7x":
         raise Refusal("wrong_topology", "tpu7x needs --topology.", hint)
     suffix = name.partition("-")[2]

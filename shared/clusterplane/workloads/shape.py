@@ -78,7 +78,7 @@ def among(manifests: Sequence[Manifest], *, complete: bool = True) -> Finder:
     def find(kind: str) -> list[Manifest] | None:
         found = [each for each in manifests if each.get("kind") == kind and "name" in (each.get("metadata") or {})]
         if kind in SCHEDULING_KINDS:
-            return found if complete else None
+            return found if complete else found or None
         return found if kind in NETWORK_KINDS else None
 
     return find

@@ -57,6 +57,9 @@ def submit(worker: Worker, command: Submit, arrived: Receipt) -> Reply:
 
 def cancel(worker: Worker, command: Cancel, arrived: Receipt) -> Reply:
     def decide(job: Job, receipt: Receipt, now: datetime) -> None:
+        # A caller who waits for the answer is told of a mistyped deployment. A message may only be early.
+        if not job.run and receipt.requested_by.via == "http":
+            targets.require(worker.plane, job.scope)
         if not job.open_run:
             _adopt(worker, job, command, receipt)
         transitions.cancel(job, receipt, now)

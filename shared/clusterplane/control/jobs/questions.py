@@ -9,11 +9,9 @@ from clusterplane.cloud.kube import ignoring
 from clusterplane.control.envelope import Reply
 from clusterplane.control.jobs import targets, views
 from clusterplane.control.jobs.commands import GetStatus, History, ListJobs, Logs, Submit
-from clusterplane.control.jobs.records import QUERIES, Job, Receipt, deployment_of
+from clusterplane.control.jobs.records import QUERIES, Job, Receipt
 from clusterplane.control.jobs.worker import Worker
-from clusterplane.control.records import Deployment
 from clusterplane.findings import Refusal, Unavailable
-from clusterplane.workloads.status import FINAL
 
 _MAX_LOG_CHARACTERS = 1_000_000
 
@@ -43,23 +41,16 @@ def status(worker: Worker, command: GetStatus, scope: str) -> Reply:
         raise _unknown(scope, name)
     if not job and receipt and receipt.state == "rejected" and name:
         job = views.refused_job(receipt)
-    return {"ok": True, "job": job, "request": views.request(receipt) if receipt else None}
+    return {"ok": True, "job": job or None, "request": views.request(receipt) if receipt else None}
 
 
 def list_jobs(worker: Worker, command: ListJobs, scope: str) -> Reply:
     query, equal = (QUERIES["jobs_of_scope"], [scope]) if scope else (QUERIES["jobs_all"], [])
     records = Job.find(worker.plane.store, query, *equal, limit=command.limit, after=command.page)
-    if deployment_of(scope) and not records and not Deployment.get(worker.plane.store, scope):
-        raise Refusal("not_found", f"There is no deployment {scope}.")
+    if not records:
+        targets.require(worker.plane, scope)
     live = {job["name"]: job for job in _live(worker, scope)} if scope else {}
-    jobs = []
-    for record in records:
-        if record.run and (job := views.job(record)):
-            seen = live.pop(record.name, None)
-            fresher = seen and record.run.started and (not record.run.final or seen["status"] not in FINAL)
-            jobs.append(
-                job | {key: seen[key] for key in ("status", "reason", "completed")} if seen and fresher else job
-            )
+    jobs = [_current(record, live.pop(record.name, None)) for record in records if record.run]
     more = len(records) == command.limit
     if not command.page:
         jobs += [job for job in live.values() if not (more and _recorded(worker, scope, job["name"]))]
@@ -104,14 +95,29 @@ def _lines(worker: Worker, command: Logs, job: Reply) -> Iterator[kube_logs.Line
     return kube_logs.from_logging(ref, wanted, command.cursor)
 
 
-def _look_up(worker: Worker, scope: str, name: str, namespace: str | None) -> tuple[Job | None, Reply | None]:
+def _look_up(worker: Worker, scope: str, name: str, namespace: str | None) -> tuple[Job | None, Reply]:
+    """A job's record, and how the job stands. The second is empty if there is no such job."""
     record = Job.get(worker.plane.store, Job(scope=scope, name=name).key)
-    record = worker.advance(record) if record and record.open_run else record
-    if not (record and record.run) and scope and name:
-        for cluster in worker.clusters(scope):
+    if record and record.open_run:
+        record = worker.advance(record)
+        return record, views.job(record)
+    seen = None
+    # The record of a job that has ended is an answer even while its cluster cannot be read.
+    with contextlib.suppress(*((Refusal, Unavailable) if record else ())):
+        for cluster in worker.clusters(scope) if scope and name else ():
             if jobset := cluster.find(name, namespace):
-                return record, views.live(cluster.status(jobset), scope, str(cluster.ref))
-    return record, views.job(record) if record else None
+                seen = views.live(cluster.status(jobset), scope, str(cluster.ref))
+    return record, _current(record, seen) if record else seen or {}
+
+
+def _current(record: Job, seen: Reply | None) -> Reply:
+    """The record's job as the cluster shows it now, or a job of that name that was submitted there since."""
+    job, run = views.job(record), record.run
+    if seen is None:
+        return job
+    if run is None or (run.final and seen["created"] > job["completed"]):
+        return seen
+    return job | {key: seen[key] for key in ("status", "reason", "completed")} if run.started and not run.final else job
 
 
 def _live(worker: Worker, scope: str) -> Iterator[Reply]:

@@ -36,7 +36,7 @@ def destination(plane: Plane, receipt: Receipt, wanted: str) -> ClusterRef:
     if deployment is None or state is None:
         if receipt.requested_by.via == "pubsub" and plane.clock.now() - receipt.created_at < _UPLOAD_GRACE:
             raise Unavailable(f"Waiting for deployment {name}, which is not known yet.")
-        raise Refusal("not_found", f"There is no deployment {name}.", "`clusterplane deployments list` shows them.")
+        raise _unknown(name)
     if state in ("destroying", "destroyed") or (state == "failed" and not deployment.clusters):
         raise Refusal("no_cluster", f"Deployment {name} is {state}.", deployment.reason)
     refs = _clusters_of(deployment)
@@ -46,6 +46,15 @@ def destination(plane: Plane, receipt: Receipt, wanted: str) -> ClusterRef:
         hint = f"Give `cluster` one of: {names}." if refs else "Jobs run on GKE clusters."
         raise Refusal("no_cluster", f"Deployment {name} has {len(chosen) or 'no such'} GKE clusters.", hint)
     return chosen[0]
+
+
+def require(plane: Plane, scope: str) -> None:
+    if deployment_of(scope) and not Deployment.get(plane.store, scope):
+        raise _unknown(scope)
+
+
+def _unknown(deployment: str) -> Refusal:
+    return Refusal("not_found", f"There is no deployment {deployment}.", "`clusterplane deployments list` shows them.")
 
 
 def _allowed(plane: Plane, ref: ClusterRef) -> ClusterRef:

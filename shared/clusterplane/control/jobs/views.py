@@ -13,12 +13,13 @@ def request(receipt: Receipt) -> Reply:
     return receipt.model_dump(mode="json", include=_OWN_FIELDS) | {"deployment": deployment_of(receipt.scope) or None}
 
 
-def job(record: Job) -> Reply | None:
+def job(record: Job) -> Reply:
+    """Empty for a name that has had only refused commands."""
     run = record.run
     if run is None:
         reason = "It was cancelled before any submit arrived."
         cancelled = JobStatus(record.name, "", "Cancelled", reason, _time(record.cancelled_at) or "")
-        return live(cancelled, record.scope) if record.cancelled_at else None
+        return live(cancelled, record.scope) if record.cancelled_at else {}
     created, completed = _time(run.receipt.created_at) or "", _time(run.completed_at)
     seen = JobStatus(record.name, run.namespace, run.status, run.reason, created, completed)
     return live(seen, record.scope, run.cluster) | {
