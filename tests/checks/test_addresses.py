@@ -1,5 +1,6 @@
 import pytest
 
+from clusterplane.blueprint.options import Options
 from support.checking import ABSENT, AUTOSCALED, FALCON, H4D, TCPX, assert_verdict, cases, network, tpu
 
 pytestmark = pytest.mark.slow
@@ -123,3 +124,22 @@ SMALL_RDMA = {**FALCON, "subnetwork_cidr_suffix": 28}
 )
 def test_each_subnet_must_hold_its_nodes(tmp_path, changes, expected):
     assert_verdict(tmp_path, changes, expected)
+
+
+THEIR_CLUSTER = """
+variable "subnetwork_self_link" {}
+variable "version_prefix" {}
+variable "enable_private_endpoint" { default = true }
+variable "enable_external_dns_endpoint" { default = false }
+output "cluster_id" { value = null }
+output "gke_version" { value = null }
+"""
+
+
+def test_a_private_endpoint_is_a_problem_only_without_the_dns_endpoint(tmp_path):
+    ours = {"cluster": {"enable_private_endpoint": True}, "apps": {}}
+    staged = {"toolkit/modules/scheduler/gke-cluster/main.tf": THEIR_CLUSTER}
+    theirs = {**ours, "staged": staged, "options": Options(module_paths=[tmp_path / "toolkit"])}
+
+    assert_verdict(tmp_path, ours, "")
+    assert_verdict(tmp_path, theirs, "warning private-endpoint @ enable_private_endpoint")

@@ -100,6 +100,7 @@ RULE = {"name": "open", "allow": [{"protocol": "tcp"}]}
     ({"gpunets": {**FALCON, "network_profile": ABSENT}, "pool": H4D}, "error rdma-profile @ IRDMA"),
     ({"gpunets": {**FALCON, "network_interface_defaults": ABSENT}, "pool": H4D}, "error rdma-profile @ falcon"),
     ({"gpunets": FALCON}, "error rdma-machine @ IRDMA"),
+    ({"net2": ROCE, "firewall": {"use": ["net2"], "ingress_rules": [RULE]}}, "error roce-firewall @ name: open"),
     ({"rdma": ROCE, "cluster": BY_ROCE, "pool": ULTRA | BY_ROCE}, ""),
     ({"net2": {**ROCE, "firewall_rules": [RULE]}, "files": {"use": ["net2"]}}, "error roce-firewall @ name: open"),
 )

@@ -34,9 +34,11 @@ def k8s_names(prefix):
 
 @cases(
     ({"account": account("a" * 24)}, ""),
-    ({"account": account("a" * 25)}, "error name-too-long @ deployment_name"),
+    ({"account": account("a" * 25)}, "error name-too-long @ name: aaa"),
+    ({"vars": {"deployment_name": "d" * 25}, "account": account("nodes")}, "error name-too-long @ deployment_name"),
+    ({"account": account("N1")}, "error name-invalid @ name: N1"),
     ({"vars": {"deployment_name": "t"}, "account": account("abcd")}, ""),
-    ({"vars": {"deployment_name": "t"}, "account": account("abc")}, "error name-too-short @ deployment_name"),
+    ({"vars": {"deployment_name": "t"}, "account": account("abc")}, "error name-too-short @ name: abc"),
     ({"net": {"network_name": "n" * 37}}, ""),
     ({"net": {"network_name": "n" * 38}}, "error name-too-long @ network_name"),
     ({"net": {"network_name": "n" * 38, "enable_internal_traffic": False}}, ""),

@@ -15,6 +15,7 @@ SOURCES = {
     "net": "network/vpc",
     "gpunets": "network/multivpc",
     "rdma": "network/gpu-rdma-vpc",
+    "firewall": "network/firewall-rules",
     "account": "project/service-account",
     "policy": "compute/resource-policy",
     "cluster": "scheduler/gke-cluster",

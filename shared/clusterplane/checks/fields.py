@@ -12,6 +12,7 @@ Path = tuple[str | int, ...]
 LONGEST_NUMBER = 18
 LONGEST_MESSAGE = 600
 MOST_RELATED = 6
+NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyz0123456789-"
 
 
 class Place(NamedTuple):
@@ -117,9 +118,15 @@ class Field:
 
 def joined(*parts: Field | str) -> Field:
     """A name that is put together from fields and fixed text. It is unknown unless every field holds text."""
-    first, *others = (part for part in parts if isinstance(part, Field))
+    first, *others = sorted((part for part in parts if isinstance(part, Field)), key=_blame, reverse=True)
     texts = [part.value if isinstance(part, Field) else part for part in parts]
     return first.derive("".join(texts) if all(isinstance(text, str) for text in texts) else Unknown(), *others)
+
+
+def _blame(part: Field) -> tuple[bool, int]:
+    """A bad name is laid to the part with a character that names do not take, or else to the longest."""
+    text = part.text or ""
+    return bool(text.strip(NAME_CHARACTERS)), len(text)
 
 
 def error(rule: str, message: str, hint: str, *fields: Field) -> Finding:

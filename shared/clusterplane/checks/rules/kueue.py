@@ -11,6 +11,7 @@ from clusterplane.checks.view.pools import Pool
 from clusterplane.findings import Finding
 
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
+POOL_LABEL = "cloud.google.com/gke-nodepool"
 PLACEMENT_LABELS = "cloud.google.com/gce-topology-"
 
 
@@ -179,7 +180,7 @@ def _selects(labels: Field, pool: Pool) -> bool:
     own = {
         "cloud.google.com/gke-accelerator": [accelerator],
         "cloud.google.com/gke-tpu-accelerator": [accelerator],
-        "cloud.google.com/gke-nodepool": [name.text for name in pool.names],
+        POOL_LABEL: [name.text for name in pool.names] if labels[POOL_LABEL].text else [],
         "node.kubernetes.io/instance-type": [pool.machine_type.text],
     }
     compared = [bool(label.text) and label.text in own[key] for key, label in labels.entries.items() if key in own]

@@ -1,6 +1,7 @@
 """The whole of what a blueprint will create. Each part is worked out once, when it is first asked for."""
 
 from functools import cached_property
+from itertools import islice
 
 from clusterplane.blueprint.hcl.values import Reference, Unknown, Value
 from clusterplane.blueprint.model import Blueprint
@@ -15,6 +16,8 @@ from clusterplane.checks.view.settings import Settings, field
 
 # How many modules deep one output may depend on others before it counts as unknown.
 DEEPEST_CHAIN = 6
+# Far above any project's quotas. Counts multiply, so a small blueprint could name millions.
+MOST_RESOURCES = 100_000
 
 
 class View:
@@ -73,7 +76,7 @@ class View:
 
     @cached_property
     def resources(self) -> list[resources.Resource]:
-        return list(resources.of(self.settings.values(), self.networks, self.clusters))
+        return list(islice(resources.of(self.settings.values(), self.networks, self.clusters), MOST_RESOURCES))
 
     @cached_property
     def _kubernetes(self) -> tuple[list[Cluster], list[Pool]]:

@@ -10,8 +10,8 @@ from clusterplane.blueprint.hcl.values import Unknown, Value, is_known
 from clusterplane.checks.fields import Field, joined
 from clusterplane.checks.view.settings import Settings
 
-# Far above what a VM can attach to. It keeps a mistyped count from filling the memory.
-MOST_COPIES = 64
+# Twice what a VM can attach to. It keeps a mistyped count from filling the memory.
+MOST_COPIES = 16
 
 
 class Range(NamedTuple):
