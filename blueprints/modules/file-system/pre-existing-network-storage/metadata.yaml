@@ -1,3 +1,8 @@
+ghpc:
+  validators:
+  - validator: required
+    inputs: {vars: [remote_mount]}
+    error_message: Set remote_mount to the export path or the bucket.
 clusterplane:
   unsupported_inputs:
     managed_lustre_options: The Lustre client is not configured for you. Set its port in the image.

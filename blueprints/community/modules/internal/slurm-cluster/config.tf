@@ -92,4 +92,6 @@ resource "google_storage_bucket_object" "config" {
   name         = "${var.names.folder}/config.json"
   content_type = "application/json"
   content      = jsonencode(local.config)
+  # Without it, the provider cannot plan an update whose content names a template that is yet to be made.
+  source_md5hash = md5(jsonencode(local.config))
 }

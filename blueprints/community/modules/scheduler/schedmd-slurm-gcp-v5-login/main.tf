@@ -16,11 +16,9 @@ module "access" {
   source = "../../internal/slurm-access"
 
   names    = module.names
-  title    = local.name
   accounts = [module.machine.machine.service_account_email]
-
-  # The bucket and the secret exist once the controller does.
-  depends_on = [var.controller_instance_id]
+  # Naming the controller makes the bindings wait for it, and so for its bucket and secret.
+  title = "${basename(var.controller_instance_id)}-${local.name}"
 }
 
 module "login" {

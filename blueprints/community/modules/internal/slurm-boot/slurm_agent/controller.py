@@ -3,7 +3,7 @@
 import logging
 import shutil
 import time
-from typing import Dict, Iterator, Optional
+from typing import Dict, Iterator, Optional, Set
 
 from slurm_agent import backoff, conf, config, reconcile, slurm, system
 from slurm_agent.compute import Compute
@@ -12,6 +12,12 @@ from vm_boot import gce
 
 REFUSED = system.HOME / "refused.json"
 START_SECONDS = 30
+
+# Debian's slurmctld stops answering for ten seconds over each name that does not resolve, such as that of a node whose
+# VM was never made. So it gets an /etc/hosts of its own, in which every node is at an address that refuses at once.
+# A node that boots reports its real address.
+HOSTS = system.HOME / "hosts"
+NOWHERE = "127.0.0.2"
 
 
 def prepare(cluster: Config) -> None:
@@ -38,6 +44,8 @@ def apply(wanted: Config) -> None:
     with system.locked(system.HOME / "apply.lock"):
         earlier = config.load() if config.IN_USE.exists() else None
         files = _files(wanted)
+        if earlier:  # down requeues their jobs, which a restart without them would kill
+            slurm.set_state(sorted(_names(earlier) - _names(wanted)), "down", "removed from the blueprint")
         try:
             _restart_with(wanted, files)
         except system.AgentError:
@@ -56,6 +64,10 @@ def _is_new(wanted: Config) -> bool:
     return all(wanted != config.parse(path.read_bytes()) for path in (config.IN_USE, REFUSED) if path.exists())
 
 
+def _names(cluster: Config) -> Set[str]:
+    return {node for nodeset in cluster.nodesets.values() for node in nodeset.nodes}
+
+
 def _files(cluster: Config) -> Dict[str, str]:
     compute = Compute(cluster)
     types = {nodeset.machine_type for nodeset in cluster.nodesets.values()}
@@ -66,6 +78,8 @@ def _restart_with(cluster: Config, files: Dict[str, str]) -> None:
     """Adding or removing nodes takes a restart. Jobs keep running through it."""
     for name, text in files.items():
         system.write(system.SLURM_ETC / name, text)
+    nodes = "".join(f"{NOWHERE} {name}\n" for name in sorted(_names(cluster)))
+    system.write(HOSTS, f"{(system.ROOT / 'etc/hosts').read_text()}\n{nodes}")
     system.write(config.IN_USE, config.dump(cluster))
     system.restart("slurmctld")
     deadline = time.time() + START_SECONDS

@@ -37,7 +37,7 @@ def boot(host: Host) -> None:
     system.LOGS.mkdir(parents=True, exist_ok=True)
     if host.role == "controller":
         controller.prepare(cluster)
-        _define_daemon("slurmctld", "-D")
+        _define_daemon("slurmctld", "-D", f"BindReadOnlyPaths={controller.HOSTS}:/etc/hosts")
     else:
         system.write(config.IN_USE, config.dump(cluster))
         _join(host, cluster)

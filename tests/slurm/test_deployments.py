@@ -1,0 +1,151 @@
+"""Slurm clusters and VMs in the sandbox, with real Terraform. CI deploys each blueprint one way; the rest is exhaustive."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from clusterplane.assets import BLUEPRINTS
+from support.slurm import Deployment, local_host, startup_script
+
+pytestmark = pytest.mark.slow
+exhaustive = pytest.mark.exhaustive
+
+A100, HPC = "compat/slurm-a100", "compat/cases/hpc-slurm"
+UPLOADS = "demo-project-clusterplane-blueprints"
+DEPLOYABLE = """
+rapid-storage-slurm community--hpc-slurm-kms community--hpc-slurm-sharedvpc community--hpc-slurm-ubuntu2204 test--gpu
+h4d-vm machine-learning--a3-ultragpu-8g--a3ultra-vm machine-learning--a4-highgpu-8g--a4high-vm
+community--client-google-cloud-storage community--tutorial-fluent community--tutorial-starccm golden--igc_tf
+test--2-network-interfaces test--apt-collision test--cloud-storage-bucket test--config-ssh test--dashboards
+test--hpc-cluster-simple test--instance-with-startup test--simple-startup test--threads_per_core test--timeout_test test--vm
+"""
+
+
+def start_compute_nodes(deployment, count):
+    """As the controller would: with a placement policy, and outside Terraform's state."""
+    template = next(iter(deployment.named("instanceTemplates").values()))
+    zone = next(iter(deployment.vms("controller").values()))["zone"].rpartition("/")[2]
+    api = f"compute/compute/v1/projects/{deployment.project}"
+    policy = {
+        "name": f"{deployment.config()['policy_prefix']}-1",
+        "groupPlacementPolicy": {"collocation": "COLLOCATED"},
+    }
+    deployment.sandbox.ok("POST", f"{api}/regions/{zone.rpartition('-')[0]}/resourcePolicies", json=policy)
+    request = {
+        "count": count,
+        "namePattern": "node-#",
+        "sourceInstanceTemplate": template["selfLink"],
+        "instanceProperties": {"resourcePolicies": [policy["name"]]},
+    }
+    deployment.sandbox.ok("POST", f"{api}/zones/{zone}/instances/bulkInsert", json=request)
+    deployment.sandbox.wait_for(lambda: len(deployment.vms("compute")) == count)
+
+
+def start_namesake(deployment):
+    """A node of another deployment whose name shortens to the same cluster name."""
+    labels = deployment.config()["compute_labels"] | {"ghpc_deployment": "another"}
+    image = {"sourceImage": "projects/debian-cloud/global/images/family/debian-12"}
+    vm = {
+        "name": "namesake",
+        "labels": labels,
+        "machineType": "zones/us-central1-a/machineTypes/n2-standard-2",
+        "disks": [{"boot": True, "autoDelete": True, "initializeParams": image}],
+        "networkInterfaces": [{"network": "global/networks/default"}],
+    }
+    deployment.sandbox.ok(
+        "POST", f"compute/compute/v1/projects/{deployment.project}/zones/us-central1-a/instances", json=vm
+    )
+
+
+def assert_only_the_namesake_is_left(deployment):
+    assert [name for name in deployment.resources() if not name.endswith("/namesake")] == []
+    assert list(deployment.vms()) == ["namesake"]
+
+
+@pytest.mark.parametrize("case", [HPC, pytest.param(A100, marks=exhaustive)])
+def test_by_command_line_it_deploys_settles_and_destroys_its_own_nodes_only(sandbox, shared, tmp_path, case):
+    deployment = Deployment(sandbox, tmp_path, shared / case / "blueprint.yaml")
+    deployment.deploy()
+    deployment.assert_settled()
+    deployment.assert_labelled()
+    assert [bool(vm["networkInterfaces"][0].get("accessConfigs")) for vm in deployment.vms("login").values()] == [True]
+    if case == HPC:  # its Filestore replaces the controller's /home, and enable_slurm_auth needs a newer Slurm
+        runners = deployment.config()["nodesets"][0]["runners"]
+        mounts = [runner["args"].split()[:2] for runner in runners if runner["destination"].startswith("mount-")]
+        address = deployment.config()["controller_address"]
+        assert [(address in device, directory) for device, directory in mounts] == [
+            (False, "'/home'"),
+            (True, "'/opt/apps'"),
+        ]
+        assert all("debian-13" in json.dumps(template) for template in deployment.named("instanceTemplates").values())
+
+    start_compute_nodes(deployment, 2)
+    start_namesake(deployment)
+    deployment.destroy()
+    assert_only_the_namesake_is_left(deployment)
+
+
+@pytest.mark.parametrize("case", [A100, pytest.param(HPC, marks=exhaustive)])
+def test_by_upload_it_deploys_settles_and_destroys_its_own_nodes_only(sandbox, shared, tmp_path, case):
+    deployment = Deployment(sandbox, tmp_path, shared / case / "blueprint.yaml")
+    name = f"up-{Path(case).name}"
+    sandbox.upload(UPLOADS, f"{name}/blueprint.yaml", deployment.blueprint.read_bytes())
+    settings = {"vars": {"project_id": deployment.project, "deployment_name": name}}
+    sandbox.upload(UPLOADS, f"{name}/deployment.yaml", json.dumps(settings).encode())
+
+    def outcome(**which):
+        def final():
+            reply = sandbox.call("clusterplane-deployments", action="status", deployment=name, **which)
+            state = (reply.get("request") or {}).get("state")
+            return reply if state in ("succeeded", "failed", "rejected") else None
+
+        reply = sandbox.wait_for(final, timeout=600)
+        assert reply["request"]["state"] == "succeeded", reply["request"]
+        return reply
+
+    def ask(action, **fields):
+        return outcome(request=sandbox.call("clusterplane-deployments", action=action, **fields)["request"]["id"])
+
+    assert outcome()["deployment"]["state"] == "ready"
+    assert not any(ask("plan", source=f"gs://{UPLOADS}/{name}/")["request"]["changes"].values())
+
+    start_compute_nodes(deployment, 2)
+    start_namesake(deployment)
+    assert ask("destroy", deployment=name)["deployment"]["state"] == "destroyed"
+    assert_only_the_namesake_is_left(deployment)
+
+
+def test_a_vm_gets_what_its_blueprint_asks_for_and_its_startup_script_runs_the_runners(sandbox, tmp_path):
+    deployment = Deployment(sandbox, tmp_path, Path(__file__).with_name("vms") / "blueprint.yaml")
+    assert "Waiting for the startup script of vms-plain-0" in deployment.deploy().stdout
+    deployment.assert_settled()
+    deployment.assert_labelled()
+
+    vm = deployment.vms()["tuned-1"]
+    assert vm["scheduling"].items() >= {"provisioningModel": "SPOT", "onHostMaintenance": "TERMINATE"}.items()
+    assert [disk["type"] for disk in vm["disks"]].count("SCRATCH") == 2
+    assert vm["networkInterfaces"][0]["networkIP"] == deployment.named("addresses")["tuned-1-0"]["address"]
+    assert not vm["networkInterfaces"][0].get("accessConfigs")
+    assert vm["advancedMachineFeatures"]["threadsPerCore"] == 1
+    assert deployment.named("firewalls")["vms-no-mail"]["direction"] == "EGRESS"
+
+    with local_host(sandbox, tmp_path / "vm", "vms-plain-0") as host:
+        host.boot(startup_script(deployment.vms()["vms-plain-0"]))
+    assert (host.root / "greeting").read_text() == "hello $USER and ${text}, two words\n"
+
+    deployment.destroy()
+    assert deployment.resources() == {}
+
+
+@exhaustive
+@pytest.mark.parametrize("blueprint", ["slurm-a100", *DEPLOYABLE.split()])
+def test_it_deploys_unchanged_and_leaves_nothing(sandbox, tmp_path, request, blueprint):
+    is_ours = (BLUEPRINTS / blueprint).exists()
+    folder = BLUEPRINTS / blueprint if is_ours else request.getfixturevalue("shared") / "compat/cases" / blueprint
+    deployment = Deployment(sandbox, tmp_path, folder / "blueprint.yaml")
+    deployment.deploy()
+    deployment.assert_settled()
+    deployment.assert_labelled()
+    deployment.destroy()
+    assert deployment.resources() == {}

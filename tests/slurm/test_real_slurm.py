@@ -1,0 +1,214 @@
+"""The published A100 blueprint's controller, booted here with a real slurmctld, against the sandbox's Compute API."""
+
+import json
+import shutil
+import tempfile
+from pathlib import Path
+
+import psutil
+import pytest
+import yaml
+
+from support.slurm import Deployment, local_host, loopback_settings, require_slurm, startup_script
+
+pytestmark = pytest.mark.slow
+
+
+class Cluster:
+    def __init__(self, deployment, controller):
+        self.deployment, self.controller = deployment, controller
+        self.sandbox = deployment.sandbox
+
+    def wait_for(self, condition):
+        return self.sandbox.wait_for(condition, timeout=90)
+
+    def submit(self, *flags, script="true"):
+        return self.controller.lines("sbatch", "--parsable", *flags, "--wrap", script)[0]
+
+    def job(self, job):
+        fields = self.controller.lines("squeue", "-htall", "-j", job, "-O", "state:|,restartcnt:|,admin_comment:")[0]
+        return dict(zip(("state", "restarts", "comment"), fields.split("|"), strict=True))
+
+    def nodes(self, *flags):
+        lines = self.controller.lines("sinfo", "-hN", "-O", "nodelist:|,statecomplete:|,reason:", *flags)
+        return {name: (set(state.split("+")), reason) for name, state, reason in (line.split("|") for line in lines)}
+
+    def compute_vms(self):
+        return self.deployment.vms("compute")
+
+    def tick_until(self, condition):
+        return self.wait_for(lambda: self.controller.agent("tick") and condition())
+
+    def is_at_rest(self):
+        return all(
+            state - {"not_responding"} == {"idle", "cloud", "powered_down"} for state, _ in self.nodes().values()
+        )
+
+    def let_time_pass(self):
+        """Ends every back-off that has an end."""
+        file = self.controller.root / "var/spool/slurm/backoff.json"
+        records = json.loads(file.read_text() or "{}")
+        file.write_text(json.dumps({name: [*record[:3], record[3] and 1] for name, record in records.items()}))
+
+    def reset(self):
+        self.sandbox.clear_faults()
+        self.controller.run("scancel", "--me")
+        (self.controller.root / "var/spool/slurm/backoff.json").write_text("")
+        if busy := [name for name, (state, _) in self.nodes().items() if "powered_down" not in state]:
+            self.controller.run("scontrol", "update", f"nodename={','.join(busy)}", "state=power_down_force")
+        self.tick_until(lambda: self.is_at_rest() and not self.compute_vms())
+
+
+@pytest.fixture(scope="module")
+def booted(shared, request):
+    require_slurm()
+    sandbox = request.getfixturevalue("sandbox")
+    with tempfile.TemporaryDirectory(prefix="slurm") as name:  # short, for the sockets in it
+        folder = Path(name)
+        blueprint = Path(shutil.copy(shared / "compat/slurm-a100/blueprint.yaml", folder))
+        settings = loopback_settings(folder)
+        deployment = Deployment(sandbox, folder, blueprint, deployment_name="gpu-poc", **settings)
+        deployment.deploy()
+        conf = str(folder / "controller/etc/slurm/slurm.conf")
+        with local_host(sandbox, folder / "controller", "gpupoc-controller", SLURM_CONF=conf) as controller:
+            controller.boot(startup_script(deployment.vms()["gpupoc-controller"]))
+            yield Cluster(deployment, controller)
+
+
+@pytest.fixture
+def cluster(booted):
+    yield booted
+    for log in (booted.controller.root / "var/log/slurm").iterdir():  # shown if the test failed
+        print(log.name, *log.read_text().splitlines()[-20:], sep="\n")
+    booted.reset()
+
+
+def test_sinfo_shows_three_partitions_of_eight_nodes_with_their_gpus(cluster):
+    shown = cluster.controller.lines("sinfo", "-h", "-p", "a1,a2,a4", "-o", "%P %D %G %c %m")
+    assert sorted(shown) == ["a1* 8 gpu:1 6 84090", "a2 8 gpu:2 12 168580", "a4 8 gpu:4 24 337560"]
+
+
+def test_slurmctld_runs_with_the_blueprints_cloud_parameters_and_on_loopback_only(cluster):
+    running = [" ".join(line.split()) for line in cluster.controller.lines("scontrol", "show", "config")]
+    assert {"ResumeTimeout = 600 sec", "SuspendTimeout = 300 sec", "ResumeRate = 0 nodes/min"} <= set(running)
+    daemon = psutil.Process(int((cluster.controller.root / "slurmctld.pid").read_text()))
+    assert {each.laddr.ip for each in daemon.net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
+
+
+def test_the_munge_key_comes_from_secret_manager_and_is_not_in_the_state(cluster):
+    key = (cluster.controller.root / "etc/munge/munge.key").read_text()
+    assert len(key) == 128
+    assert key not in (cluster.deployment.group / "terraform.tfstate").read_text()
+
+
+def test_a_gpu_job_creates_its_vm_and_powering_down_deletes_it(cluster):
+    job = cluster.submit("-p", "a2", "--gres=gpu:2")
+
+    ((name, vm),) = cluster.wait_for(cluster.compute_vms).items()
+    assert name == "gpupoc-a2-nga2-0"
+    assert vm["machineType"].endswith("/a2-highgpu-2g")
+    assert vm["zone"].rpartition("/")[2] in ("asia-northeast1-a", "asia-northeast1-c")
+    assert vm["guestAccelerators"][0]["acceleratorCount"] == 2
+    assert [(nic["nicType"], nic.get("accessConfigs", [])) for nic in vm["networkInterfaces"]] == [("GVNIC", [])]
+    assert (
+        vm["labels"].items() >= {"ghpc_deployment": "gpu-poc", "ghpc_blueprint": "gpus", "project": "gpu-poc"}.items()
+    )
+    assert cluster.job(job)["state"] == "CONFIGURING"
+
+    cluster.controller.run("scancel", job)
+    cluster.controller.run("scontrol", "update", f"nodename={name}", "state=power_down_force")
+    cluster.wait_for(lambda: not cluster.compute_vms())
+
+
+def test_the_nodes_of_one_job_are_placed_together_in_a_zone_that_has_stock(cluster):
+    cluster.sandbox.fault("stock-out", zone="asia-northeast1-a")
+    cluster.submit("-p", "a4", "-N", "3")
+
+    vms = cluster.wait_for(cluster.compute_vms).values()
+    assert [vm["zone"].rpartition("/")[2] for vm in vms] == ["asia-northeast1-c"] * 3
+    (policy,) = {policy.rpartition("/")[2] for vm in vms for policy in vm["resourcePolicies"]}
+    assert cluster.deployment.named("resourcePolicies")[policy]["groupPlacementPolicy"]["collocation"] == "COLLOCATED"
+
+
+def test_a_stock_out_requeues_the_job_with_the_reason_and_it_starts_after_the_back_off(cluster):
+    cluster.sandbox.fault("stock-out")
+    job = cluster.submit("-p", "a2", "--gres=gpu:2")
+
+    cluster.wait_for(lambda: cluster.job(job)["restarts"] == "1" and cluster.job(job)["state"] == "PENDING")
+    assert "ZONE_RESOURCE_POOL_EXHAUSTED" in cluster.job(job)["comment"]
+    cluster.sandbox.clear_faults()
+    cluster.controller.agent("tick")
+    assert all("down" in state and "next try at" in reason for state, reason in cluster.nodes("-p", "a2").values())
+    assert not any("down" in state for state, _ in cluster.nodes("-p", "a1").values())
+
+    cluster.let_time_pass()
+    cluster.tick_until(cluster.compute_vms)
+    assert cluster.job(job)["state"] == "CONFIGURING"
+    cluster.submit("-p", "a2", "-N", "7")  # the spare nodes are back too
+    cluster.wait_for(lambda: len(cluster.compute_vms()) == 8)
+
+
+def test_a_quota_error_is_tried_three_times_and_then_left_alone(cluster):
+    cluster.sandbox.fault("quota")
+    job = cluster.submit("-p", "a1")
+
+    for restarts in "123":
+        cluster.let_time_pass()
+        cluster.tick_until(lambda restarts=restarts: cluster.job(job)["restarts"] == restarts)
+    cluster.let_time_pass()
+    cluster.controller.agent("tick")
+
+    assert cluster.job(job)["comment"].startswith("QUOTA_EXCEEDED")
+    assert all(
+        "down" in state and "gave up after 3 tries" in reason for state, reason in cluster.nodes("-p", "a1").values()
+    )
+
+
+def test_a_changed_partition_reaches_the_same_controller_and_a_cpu_job_runs_on_a_real_slurmd(cluster):
+    deployment, controller = cluster.deployment, cluster.controller
+    controller_id = deployment.vms()["gpupoc-controller"]["id"]
+    add_cpu_partition(deployment.blueprint)
+    assert "1 to create, 1 to update." in deployment.deploy().stdout
+    controller.agent("tick")
+    assert deployment.vms()["gpupoc-controller"]["id"] == controller_id
+
+    output = controller.root / "job.out"
+    job = cluster.submit("-p", "cpu", "-o", output, script='echo "ran on $SLURMD_NODENAME"')
+    ((name, vm),) = cluster.wait_for(cluster.compute_vms).items()
+    with local_host(cluster.sandbox, deployment.folder / "node", name) as node:
+        node.boot(startup_script(vm))
+        cluster.wait_for(lambda: cluster.job(job)["state"] == "COMPLETED")
+        assert not (node.root / "etc/slurm/slurm.conf").exists()
+        cluster.wait_for(lambda: not cluster.compute_vms())  # the partition is exclusive
+    assert output.read_text() == "ran on gpupoc-cpu-small-0\n"
+
+
+def test_a_configuration_that_slurm_refuses_leaves_the_earlier_one_running(cluster):
+    good = (cluster.controller.root / "opt/clusterplane/slurm_agent/config.json").read_text()
+    bad = json.loads(good)
+    bucket = bad["policy_prefix"]  # both are named after the cluster's id
+    bad["partitions"][0]["conf"] = {"NoSuchKey": "1"}
+
+    cluster.sandbox.upload(bucket, "gpupoc/config.json", json.dumps(bad).encode())
+    assert "was not updated" in cluster.controller.agent("tick").stderr
+    assert "was not updated" not in cluster.controller.agent("tick").stderr
+    assert cluster.is_at_rest()
+    cluster.sandbox.upload(bucket, "gpupoc/config.json", good.encode())
+
+
+def add_cpu_partition(path):
+    blueprint = yaml.safe_load(path.read_text())
+    modules = blueprint["deployment_groups"][0]["modules"]
+    compute = "community/modules/compute/schedmd-slurm-gcp-v5"
+    small = {"name": "small", "machine_type": "n1-standard-1", "node_conf": {"RealMemory": 500}}
+    modules += [
+        {"id": "small", "source": f"{compute}-node-group", "settings": small},
+        {
+            "id": "cpu",
+            "source": f"{compute}-partition",
+            "use": ["network", "small"],
+            "settings": {"partition_name": "cpu"},
+        },
+    ]
+    next(module for module in modules if module["id"] == "slurm_controller")["use"].append("cpu")
+    path.write_text(yaml.safe_dump(blueprint))

@@ -1,0 +1,42 @@
+import pytest
+
+from vm_boot.runners import RunnerFailed, run_all
+
+
+def shell(content, **more):
+    return {"type": "shell", "destination": "step.sh", "content": content, **more}
+
+
+def test_runners_share_a_folder_and_take_arguments_as_a_shell_splits_them(tmp_path):
+    run_all(
+        [
+            {"type": "data", "destination": "data/word", "content": "$HOME é"},
+            shell('printf "%s|" "$(cat data/word)" "$2" >"$1"', args=f"{tmp_path}/out 'two words'"),
+        ]
+    )
+    assert (tmp_path / "out").read_text() == "$HOME é|two words|"
+
+
+def test_a_script_saved_on_windows_runs(tmp_path):
+    run_all([shell(f"\ufeff#!/bin/bash\r\necho ran >{tmp_path}/out\r\n")])
+    assert (tmp_path / "out").read_text() == "ran\n"
+
+
+def test_a_failure_names_its_runner_and_stops_the_rest(tmp_path):
+    with pytest.raises(RunnerFailed, match=r"step\.sh exited with status 3"):
+        run_all([shell("exit 3"), shell(f"touch {tmp_path}/out")])
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_runner_that_overruns_is_ended():
+    with pytest.raises(RunnerFailed, match=r"did not finish in 0\.1 s"):
+        run_all([shell("sleep 600", timeout="0.1")])
+
+
+def test_a_playbook_is_run_on_this_host_only(tmp_path, monkeypatch):
+    program = tmp_path / "ansible-playbook"
+    program.write_text(f'#!/bin/sh\n{{ echo "$1 $2 $5 $6"; cat "$4"; }} >{tmp_path}/out\n')
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    run_all([{"type": "ansible-local", "destination": "site.yml", "content": "- hosts: all", "args": "-e a=b"}])
+    assert (tmp_path / "out").read_text() == "--connection=local --inventory=localhost, -e a=b\n- hosts: all"

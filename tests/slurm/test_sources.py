@@ -1,0 +1,82 @@
+"""What can be said of the VM and Slurm modules without running them."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from clusterplane.assets import BLUEPRINTS
+from clusterplane.blueprint.compile import compile_blueprint
+from clusterplane.blueprint.options import Options
+from clusterplane.checks.run import check
+from support import module_docs
+
+PROGRAMS = [BLUEPRINTS / "modules/internal/vm-program", BLUEPRINTS / "community/modules/internal/slurm-boot"]
+
+
+@pytest.mark.parametrize("name", ["slurm-a100", "slurm-image"])
+def test_our_blueprints_validate_without_a_warning(name):
+    folder = BLUEPRINTS / name
+    compiled = compile_blueprint(folder / "blueprint.yaml", Options(deployment_file=folder / "deployment.yaml"))
+    assert [*compiled.findings, *check(compiled.draft)] == []
+
+
+@pytest.mark.slow
+def test_every_shell_script_passes_shellcheck(tools, tmp_path):
+    if not shutil.which("shellcheck"):
+        pytest.skip("shellcheck is missing: apt-get install shellcheck")
+    values = {"entry": "a.b", "arguments": [], "sources": {"a/b.py": "pass\n"}, "settings": "{}"}
+    expression = f'jsonencode(templatefile("{PROGRAMS[0]}/launch.sh.tftpl", {json.dumps(values)}))'
+    printed = subprocess.check_output(["terraform", "console"], input=expression, cwd=tmp_path, text=True)
+    (tmp_path / "launch.sh").write_text(json.loads(json.loads(printed.replace("$${", "${"))))
+    scripts = [tmp_path / "launch.sh", *BLUEPRINTS.rglob("*.sh"), *BLUEPRINTS.rglob("*.sbatch")]
+    subprocess.run(["shellcheck", *scripts], check=True)
+
+
+@pytest.mark.slow
+def test_the_packer_module_is_well_formed(tools):
+    module = BLUEPRINTS / "modules/packer/custom-image"
+    subprocess.run(["packer", "validate", "-syntax-only", module], check=True)
+    subprocess.run(["packer", "fmt", "-check", module], check=True)
+
+
+@pytest.mark.slow
+def test_the_programs_start_on_the_python_of_rocky_linux_8(online_environment):
+    pyenv = Path(online_environment.get("PYENV_ROOT", f"{online_environment['HOME']}/.pyenv"))
+    python = next(pyenv.glob("versions/3.6*/bin/python"), None)
+    if python is None:
+        pytest.skip("pyenv has no Python 3.6")
+    environment = {"PYTHONPATH": ":".join(map(str, PROGRAMS))}
+    shown = subprocess.check_output([python, "-B", "-m", "slurm_agent", "--help"], env=environment, text=True)
+    assert re.search(r"resume.*suspend", shown)
+
+
+@pytest.fixture(scope="module")
+def family():
+    kinds = (
+        "schedmd|slurm|vm-instance|startup|dashboard|pre-existing-[vn]|firewall|private-service|enablement|custom-image"
+    )
+    return {source: interface for source, interface in module_docs.public_modules().items() if re.search(kinds, source)}
+
+
+def test_every_input_is_described_and_read(family):
+    assert len(family) == 19
+    for source, interface in family.items():
+        code = "".join(
+            path.read_text() for pattern in ("*.tf", "*.hcl") for path in (BLUEPRINTS / source).glob(pattern)
+        )
+        read = set(re.findall(r"\bvar\.(\w+)", code))
+        assert [name for name, each in interface.inputs.items() if not each.description or name not in read] == [], (
+            source
+        )
+
+
+def test_cluster_toolkits_names_are_taken_or_refused(family, shared):
+    for theirs in json.loads((shared / "compat/interfaces.json").read_text())["modules"]:
+        if ours := family.get(theirs["source"]):
+            refused = set(ours.fact("clusterplane", "unsupported_inputs") or {})
+            assert {each["name"] for each in theirs["inputs"]} - set(ours.inputs) == refused, theirs["source"]
+            assert {each["name"] for each in theirs["outputs"]} <= set(ours.outputs), theirs["source"]

@@ -1,0 +1,2 @@
+#!/bin/bash
+echo "$(cat words), $1" >"$VM_ROOT/greeting"

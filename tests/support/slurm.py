@@ -1,0 +1,147 @@
+"""Runs a sandbox VM's startup script on this machine, in a folder of its own, with Debian's Slurm and munge."""
+
+import contextlib
+import http.server
+import json
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+
+from clusterplane_sandbox.home import TOKEN
+from support import clusters, systemctl
+
+SYSTEM_PATH = "/usr/sbin:/usr/bin"
+
+
+def require_slurm():
+    for program in ("slurmctld", "slurmd", "sbatch", "munged"):
+        if not shutil.which(program, path=SYSTEM_PATH):
+            pytest.skip(f"{program} is missing: apt-get install slurmctld slurmd slurm-client munge")
+    if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
+        pytest.skip("Slurm's daemons are kept on loopback by a mount namespace, which needs root")
+
+
+def loopback_settings(folder):
+    """Vars that keep a cluster's daemons on loopback and inside `folder`, and away from NFS and cgroups."""
+    with socket.create_server(("127.0.0.1", 0)) as first, socket.create_server(("127.0.0.1", 0)) as second:
+        ports = [str(server.getsockname()[1]) for server in (first, second)]
+    (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
+    return {
+        "disable_default_mounts": True,
+        "cgroup_conf_tpl": str(folder / "cgroup.conf"),
+        "slurm_conf": {
+            "SlurmctldHost": "localhost(127.0.0.1)",
+            "SlurmctldPort": ports[0],
+            "SlurmdPort": ports[1],
+            "CommunicationParameters": "NoCtldInAddrAny,NoInAddrAny",
+            "SlurmUser": "root",
+            "AuthInfo": f"socket={folder}/controller/run/munge/munge.socket.2,cred_expire=5",
+            "SlurmctldPidFile": f"{folder}/slurmctld-own.pid",
+            "SlurmdPidFile": f"{folder}/slurmd-own.pid",
+            "SlurmdSpoolDir": f"{folder}/spool",
+            "ProctrackType": "proctrack/linuxproc",
+            "TaskPlugin": "task/none",
+            "SchedulerParameters": "sched_interval=1,batch_sched_delay=0",
+        },
+    }
+
+
+class Deployment(clusters.Deployment):
+    def named(self, collection):
+        return {body["name"]: body for body in self.resources(f"/{collection}/").values()}
+
+    def vms(self, role=None):
+        vms = {name: vm for name, vm in self.named("instances").items() if "machineType" in vm}
+        return {name: vm for name, vm in vms.items() if role in (None, vm["labels"].get("slurm_instance_role"))}
+
+    def config(self):
+        """What the cluster's hosts are told."""
+        [controller] = self.vms("controller").values()
+        bucket, name = re.search(r'"config":"gs://([^/]+)/([^"]+)"', startup_script(controller)).groups()
+        return self.sandbox.ok("GET", f"storage/v1/b/{bucket}/o/{quote(name, safe='')}", params={"alt": "media"})
+
+    def assert_labelled(self):
+        kinds = (
+            "/instances/",
+            "/instanceTemplates/",
+            "/disks/",
+            "/addresses/",
+            "/secrets/",
+            "/dashboards/",
+            "storage/b/",
+        )
+        unlabelled = [
+            name
+            for kind in kinds
+            for name, body in self.resources(kind).items()
+            if not name.startswith("policies/") and "/versions/" not in name
+            if not {"ghpc_blueprint", "ghpc_deployment"} <= set(body.get("properties", body).get("labels", ()))
+        ]
+        assert unlabelled == []
+
+
+def startup_script(vm):
+    return next(item["value"] for item in vm["metadata"]["items"] if item["key"] == "startup-script")
+
+
+@contextlib.contextmanager
+def metadata_server(vm_name):
+    answers = {"name": vm_name, "token": json.dumps({"access_token": TOKEN})}
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200 if self.headers["Metadata-Flavor"] == "Google" else 403)
+            self.end_headers()
+            self.wfile.write(answers[self.path.rpartition("/")[2]].encode())
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"127.0.0.1:{server.server_address[1]}"
+        server.shutdown()
+
+
+class Host:
+    def __init__(self, root, environment):
+        self.root, self.environment = root, environment
+
+    def run(self, *command, check=True):
+        result = subprocess.run(command, env=self.environment, cwd=self.root, capture_output=True, text=True)
+        assert not (check and result.returncode), f"{command} failed:\n{result.stdout}\n{result.stderr}"
+        return result
+
+    def boot(self, script, check=True):
+        (self.root / "startup-script").write_text(script)
+        return self.run("bash", "startup-script", check=check)
+
+    def agent(self, command, *arguments):
+        return self.run(self.root / "opt/clusterplane/slurm_agent/bin" / command, *arguments)
+
+    def lines(self, *command):
+        return self.run(*command).stdout.splitlines()
+
+
+@contextlib.contextmanager
+def local_host(sandbox, root, vm_name, **environment):
+    for folder in ("bin", "etc/munge"):
+        (root / folder).mkdir(parents=True)
+    (root / "etc/hosts").write_text(f"127.0.0.1 localhost {socket.gethostname()}\n")  # where Slurm will listen
+    (root / "etc/nsswitch.conf").write_text("passwd: files\ngroup: files\nhosts: files\n")
+    (root / "bin/systemctl").write_text(f'#!/bin/sh\nexec {sys.executable} {systemctl.__file__} "$@"\n')
+    (root / "bin/systemctl").chmod(0o755)
+    with metadata_server(vm_name) as metadata:
+        own = {"PATH": f"{root}/bin:{SYSTEM_PATH}", "VM_ROOT": str(root), "GCE_METADATA_HOST": metadata}
+        try:
+            yield Host(root, sandbox.env | own | environment)
+        finally:
+            for pid_file in sorted(root.glob("*.pid"), reverse=True):
+                systemctl.stop(pid_file)
