@@ -7,12 +7,13 @@ import click
 from clusterplane.cli.gcloud_config import gcloud_property
 from clusterplane.cli.job_output import as_yaml, show_json, with_format
 from clusterplane.cli.job_settings import given, target_options
+from clusterplane.cli.log_lines import warn
 from clusterplane.cli.tables import show_table
 from clusterplane.cloud import gke
 from clusterplane.cloud.control_plane import ControlPlane
 from clusterplane.cloud.gke_shape import node_range
 from clusterplane.cloud.kube import Kube
-from clusterplane.findings import Refusal
+from clusterplane.findings import Refusal, Unavailable
 
 
 @click.group()
@@ -54,19 +55,16 @@ def describe(as_json: bool) -> None:
 @with_format
 def volume(as_json: bool) -> None:
     """List the volumes that blueprints made, in one cluster or in all of the project's."""
-    volumes = [
-        {
-            "name": claim["metadata"]["name"],
-            "type": claim["metadata"]["labels"].get("ghpc_module")
-            or claim["spec"].get("storageClassName")
-            or "Standard",
-            "cluster": each["name"],
-            "namespace": claim["metadata"]["namespace"],
-        }
-        for each in _clusters()
-        if each.get("status") not in ("PROVISIONING", "STOPPING")
-        for claim in Kube(each).objects("PersistentVolumeClaim", labels="ghpc_role=file-system")
-    ]
+    clusters, volumes = _clusters(), []
+    for each in clusters:
+        try:
+            claims = Kube(each).objects("PersistentVolumeClaim", labels="ghpc_role=file-system")
+        except (Refusal, Unavailable) as error:
+            if len(clusters) == 1:
+                raise
+            warn(str(error))
+        else:
+            volumes += [_volume(claim) | {"cluster": each["name"]} for claim in claims]
     _show("volumes", ["name", "type", "cluster", "namespace"], volumes, as_json)
 
 
@@ -110,6 +108,12 @@ def _pool(pool: dict[str, Any]) -> dict[str, Any]:
         "topology": pool.get("placementPolicy", {}).get("tpuTopology"),
         "provisioning": next((model for model, used in models.items() if used), "on-demand"),
     }
+
+
+def _volume(claim: dict[str, Any]) -> dict[str, Any]:
+    metadata = claim["metadata"]
+    kind = metadata["labels"].get("ghpc_module") or claim["spec"].get("storageClassName") or "Standard"
+    return {"name": metadata["name"], "type": kind, "namespace": metadata["namespace"]}
 
 
 def _show(key: str, columns: list[str], items: list[dict[str, Any]], as_json: bool) -> None:

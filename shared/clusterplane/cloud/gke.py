@@ -28,14 +28,10 @@ class ClusterRef(NamedTuple):
 
     @property
     def region(self) -> str:
-        return region_of(self.location)
+        return "-".join(self.location.split("-")[:2])
 
     def __str__(self) -> str:
         return f"projects/{self.project}/locations/{self.location}/clusters/{self.name}"
-
-
-def region_of(location: str) -> str:
-    return "-".join(location.split("-")[:2])
 
 
 def find(ref: ClusterRef) -> Cluster | None:

@@ -56,7 +56,10 @@ def build(folder: Path, base_image: str, platform: str, name: str) -> str:
 def _logins(*images: str) -> dict[str, object]:
     """The user's Docker logins, with their Google credentials for Google's registries."""
     file = Path(os.environ.get("DOCKER_CONFIG") or Path.home() / ".docker") / "config.json"
-    config = json.loads(file.read_bytes()) if file.is_file() else {}
+    try:
+        config = json.loads(file.read_bytes()) if file.is_file() else {}
+    except ValueError as error:
+        raise Refusal("invalid", f"{file} is not JSON: {error}.", "Mend it or delete it.") from None
     for host in {image.partition("/")[0] for image in images}:
         if re.fullmatch(_GOOGLE_REGISTRY, host):
             with errors.translated("Google's sign-in"):

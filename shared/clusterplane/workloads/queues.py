@@ -7,6 +7,7 @@ from typing import NamedTuple
 from clusterplane.findings import Refusal
 from clusterplane.hardware.machines import RESOURCES
 from clusterplane.workloads import nodes, values
+from clusterplane.workloads.compute import offer
 from clusterplane.workloads.request import JobRequest
 from clusterplane.workloads.shape import ClusterShape, Manifest, Pool, namespace_of
 
@@ -39,8 +40,9 @@ class Admission(NamedTuple):
 
 def admit(request: JobRequest, demands: Sequence[Demand], shape: ClusterShape) -> Admission:
     everywhere = shape.find("LocalQueue")
-    queued = demands[0].pools[0].queued
-    if everywhere is None or not (everywhere or request.queue or queued or demands[0].level):
+    pool = demands[0].pools[0]
+    needs_one = request.queue or pool.queued or pool.provision_only or demands[0].level
+    if everywhere is None or not (everywhere or needs_one):
         return Admission(request.queue, [Terms() for _ in demands])
     local = {each["metadata"]["name"]: each for each in everywhere if namespace_of(each) == request.namespace}
     if request.queue in local:
@@ -135,11 +137,10 @@ class _Queue:
             names = ", ".join(flavor["name"] for flavor in group["flavors"])
             raise Refusal("no_queue", f"No flavor of queue {self.name} ({names}) has quota for these {machine} nodes.")
         if demand.level:
-            levels = {level for flavor in flavors for level in self.levels(flavor) or ()}
             flavors = [flavor for flavor in flavors if demand.level in (self.levels(flavor) or ())]
             if not flavors:
                 message = f"Queue {self.name} cannot cut this sub-slice: its Topology lacks the level {demand.level}."
-                raise Refusal("wrong_topology", message, f"Its levels: {', '.join(sorted(levels)) or 'none'}.")
+                raise Refusal("wrong_topology", message, offer(self.shape, demand.pools))
         large = [flavor for flavor in flavors if not self._short(flavor, demand)]
         if not large:
             resource = self._short(flavors[0], demand)[0]

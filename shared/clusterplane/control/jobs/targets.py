@@ -41,10 +41,11 @@ def destination(plane: Plane, receipt: Receipt, wanted: str) -> ClusterRef:
         raise Refusal("no_cluster", f"Deployment {name} is {state}.", deployment.reason)
     refs = _clusters_of(deployment)
     chosen = [ref for ref in refs if wanted in ("", ref.name)]
+    if not refs:
+        raise Refusal("no_cluster", f"Deployment {name} has no GKE cluster to run a job on.")
     if len(chosen) != 1:
         names = ", ".join(ref.name for ref in refs)
-        hint = f"Give `cluster` one of: {names}." if refs else "Jobs run on GKE clusters."
-        raise Refusal("no_cluster", f"Deployment {name} has {len(chosen) or 'no such'} GKE clusters.", hint)
+        raise Refusal("no_cluster", f"Deployment {name} has these clusters: {names}.", "Name one with `cluster`.")
     return chosen[0]
 
 
