@@ -5,82 +5,65 @@ resources would block the next apply and outlive a destroy.
 """
 
 import contextlib
-import re
+import json
 from collections.abc import Collection, Mapping
 
 from clusterplane.blueprint.hcl.text import literal
-from clusterplane.cloud import compute
+from clusterplane.cloud import existing
 from clusterplane.deployment import plans
 from clusterplane.deployment.failures import Failed
-from clusterplane.deployment.state import NODE_POOL
 from clusterplane.deployment.terraform import SavedPlan, Terraform
-
-_GLOBAL = "projects/{project}/global/%s/{name}"
-_REGIONAL = "projects/{project}/regions/{region}/%s/{name}"
-_ZONAL = "projects/{project}/zones/{zone}/%s/{name}"
-# How each type's import id is made from its planned attributes.
-IMPORT_IDS = {
-    "google_compute_address": _REGIONAL % "addresses",
-    "google_compute_disk": _ZONAL % "disks",
-    "google_compute_firewall": _GLOBAL % "firewalls",
-    "google_compute_global_address": _GLOBAL % "addresses",
-    "google_compute_instance": _ZONAL % "instances",
-    "google_compute_instance_template": _GLOBAL % "instanceTemplates",
-    "google_compute_network": _GLOBAL % "networks",
-    "google_compute_resource_policy": _REGIONAL % "resourcePolicies",
-    "google_compute_router": _REGIONAL % "routers",
-    "google_compute_router_nat": "{project}/{region}/{router}/{name}",
-    "google_compute_subnetwork": _REGIONAL % "subnetworks",
-    "google_container_cluster": "projects/{project}/locations/{location}/clusters/{name}",
-    "google_container_node_pool": "{cluster}/nodePools/{name}",
-    "google_filestore_instance": "projects/{project}/locations/{location}/instances/{name}",
-    "google_project_iam_member": "{project} {role} {member}",
-    "google_secret_manager_secret": "projects/{project}/secrets/{secret_id}",
-    "google_service_account": "projects/{project}/serviceAccounts/{account_id}@{project}.iam.gserviceaccount.com",
-    "google_storage_bucket": "{project}/{name}",
-    "helm_release": "{namespace}/{name}",
-}
+from clusterplane.findings import Refusal
 
 
 def adopt(terraform: Terraform, suspects: Collection[str]) -> list[str]:
     """Leave an import block in the group's folder for each suspect that exists, and return their addresses.
 
-    Importing one resource can reveal the id of the next, so this plans until nothing new turns up.
+    Importing one resource can reveal the name of the next, so this plans until nothing new turns up.
     """
-    untried, imports, newest = set(suspects), dict[str, str](), dict[str, str]()
+    unchecked, imports, newest = set(suspects), dict[str, str](), dict[str, str]()
     while True:
         _write(terraform, imports)
         try:
             plan = terraform.plan()
         except Failed as failed:
-            said = " ".join(f"{failure.address} {failure.message}" for failure in failed.failures).replace('\\"', '"')
-            named = {address for address in imports if re.search(rf"{re.escape(address)}(?![\w\[])", said)}
-            rejected = named or imports.keys() & newest.keys()
-            if not rejected:
-                # The configuration cannot be planned as it is, which must not stand in a destroy's way.
-                _write(terraform, {})
-                return []
+            if not imports:
+                return []  # A configuration that cannot be planned must not stand in a destroy's way.
+            named = {each for each in imports if json.dumps(each, ensure_ascii=False) in failed.message}
+            rejected = named or imports.keys() & newest.keys() or set(imports)
         else:
             # What the dead build made fits its configuration. One that would have to be replaced is someone else's.
-            rejected = {change.address for change in plan.changes if change.destructive} & imports.keys()
-            newest = _import_ids(plan, untried)
+            rejected = imports.keys() & {change.address for change in plan.changes if change.destructive}
+            newest = _in_the_cloud(plan, unchecked) or _releases(plan, unchecked)
             if not (rejected or newest):
                 return sorted(imports)
-            untried -= newest.keys()
             imports |= newest
         imports = {address: name for address, name in imports.items() if address not in rejected}
 
 
-def _import_ids(plan: SavedPlan, suspects: Collection[str]) -> dict[str, str]:
+def _in_the_cloud(plan: SavedPlan, unchecked: set[str]) -> dict[str, str]:
     found = {}
     for entry in plans.resource_changes(plan.shown):
-        if entry["address"] in suspects and plans.action_of(entry) == "create":
-            known = {name: value for name, value in entry["change"]["after"].items() if value}
-            with contextlib.suppress(KeyError):
-                name = IMPORT_IDS[entry["type"]].format_map(known)
-                # A broken pool is not worth having. Applying clears it away.
-                if entry["type"] != NODE_POOL or not compute.breakage(name):
+        if entry["address"] in unchecked and plans.action_of(entry) == "create":
+            with contextlib.suppress(KeyError, Refusal):
+                if name := existing.import_id(entry["type"], entry["change"]["after"]):
                     found[entry["address"]] = name
+                unchecked.remove(entry["address"])
+    return found
+
+
+def _releases(plan: SavedPlan, unchecked: set[str]) -> dict[str, str]:
+    """Only trying to import a Helm release tells whether it exists."""
+    created = [entry for entry in plans.resource_changes(plan.shown) if plans.action_of(entry) == "create"]
+    if any(entry["type"] == "google_container_cluster" for entry in created):
+        return {}
+    found = {
+        entry["address"]: f"{after.get('namespace') or 'default'}/{after['name']}"
+        for entry in created
+        if entry["type"] == "helm_release" and entry["address"] in unchecked
+        if (after := entry["change"]["after"]).get("name")
+    }
+    unchecked -= found.keys()
     return found
 
 
