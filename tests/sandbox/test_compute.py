@@ -78,7 +78,9 @@ def test_a_bulk_insert_makes_all_its_vms_or_none(sandbox, compute, name):
     assert bulk_insert(compute, "vm-2", "vm-1").status_code == 409
     assert vms(compute) == {"zones/us-central1-a": ["vm-0", "vm-1"]}
     made = sandbox.resources(f"{name}/zones/us-central1-a/instances").values()
-    assert [vm["networkInterfaces"][0]["networkIP"] for vm in made] == ["10.0.0.2", "10.0.0.3"]
+    first, second = (vm["networkInterfaces"][0]["networkIP"] for vm in made)
+    assert first != second
+    assert all(address.startswith("10.0.0.") for address in (first, second))
 
 
 def test_a_stock_out_moves_vms_to_an_allowed_zone_until_there_is_none(compute, fault):

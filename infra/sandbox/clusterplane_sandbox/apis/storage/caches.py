@@ -19,7 +19,7 @@ class Caches:
         bucket = buckets.require(self._resources, call.parameters["bucket"])["name"]
         zone = places.check(call.body["zone"])
         identity = {"anywhereCacheId": zone, "bucket": bucket, "state": "running", "createTime": values.now()}
-        return self._operations.done(call, self._resources.create(f"{call.key}/{zone}", call.body | identity))
+        return self._done(call, self._resources.create(f"{call.key}/{zone}", call.body | identity))
 
     @serves("storage.anywhereCaches.get")
     def get(self, call: Call) -> Json:
@@ -31,8 +31,14 @@ class Caches:
 
     @serves("storage.anywhereCaches.update")
     def update(self, call: Call) -> Json:
-        return self._operations.done(call, self._resources.put(call.key, self.get(call) | call.body))
+        return self._done(call, self._resources.put(call.key, self.get(call) | call.body))
 
     @serves("storage.anywhereCaches.disable")
     def disable(self, call: Call) -> Json:
         return self._resources.delete(call.key.removesuffix("/disable")) | {"state": "disabled"}
+
+    def _done(self, call: Call, cache: Json) -> Json:
+        operation = self._operations.done(call, cache)
+        return operation | {
+            "selfLink": f"https://www.googleapis.com/storage/v1/b/{cache['bucket']}/{operation['name']}"
+        }
