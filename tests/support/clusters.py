@@ -117,7 +117,7 @@ class Deployment:
         return self.bound_pods(f"job-name={job['metadata']['name']}", job["spec"]["parallelism"])
 
 
-def module(name, source, *use, **settings):
+def module(name, source, /, *use, **settings):
     return {"id": name, "source": f"modules/{source}", "use": list(use), "settings": settings}
 
 

@@ -249,7 +249,17 @@ resource "google_container_node_pool" "this" {
   }
 }
 
+locals {
+  managers = [
+    for pool in google_container_node_pool.this :
+    regex("/projects/(?P<project>[^/]+)/zones/(?P<zone>[^/]+)/[^/]+/(?P<name>[^/]+)$", pool.instance_group_urls[0])
+  ]
+}
+
 data "google_compute_instance_group_manager" "this" {
-  count     = local.copies
-  self_link = google_container_node_pool.this[count.index].instance_group_urls[0]
+  count = local.copies
+
+  project = local.managers[count.index].project
+  zone    = local.managers[count.index].zone
+  name    = local.managers[count.index].name
 }

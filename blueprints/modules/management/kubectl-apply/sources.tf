@@ -1,10 +1,13 @@
 # From each manifest's source to its documents.
 
 locals {
+  # What ghpc_stage adds to a file's name.
+  staging_suffix = "/_[0-9a-f]{10}$/"
+
   # A manifest is known by its name or its file's, so that reordering the list moves no object between releases.
   listed = {
     for index, manifest in var.apply_manifests :
-    coalesce(manifest.name, try(basename(manifest.source), null), "manifest-${index}") => manifest...
+    coalesce(manifest.name, try(replace(basename(manifest.source), local.staging_suffix, ""), null), "manifest-${index}") => manifest...
     if manifest.enable
   }
 
@@ -55,7 +58,7 @@ locals {
     {
       for key, paths in local.files : key => join("\n---\n", [
         for path in paths : trimprefix(
-          endswith(lower(path), ".tftpl") || try(length(local.manifests[key].template_vars) > 0, false)
+          endswith(replace(lower(path), local.staging_suffix, ""), ".tftpl") || try(length(local.manifests[key].template_vars) > 0, false)
           ? templatefile(path, merge({}, local.manifests[key].template_vars))
           : file(path),
           "\uFEFF",
