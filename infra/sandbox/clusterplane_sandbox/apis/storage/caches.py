@@ -38,7 +38,8 @@ class Caches:
         return self._resources.delete(call.key.removesuffix("/disable")) | {"state": "disabled"}
 
     def _done(self, call: Call, cache: Json) -> Json:
-        operation = self._operations.done(call, cache)
+        name = f"projects/_/buckets/{cache['bucket']}/anywhereCaches/{cache['anywhereCacheId']}"
+        operation = self._operations.done(call, cache | {"name": name})
         return operation | {
             "selfLink": f"https://www.googleapis.com/storage/v1/b/{cache['bucket']}/{operation['name']}"
         }
