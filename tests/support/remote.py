@@ -45,7 +45,11 @@ CLUSTER = """\
   - id: pool
     source: modules/compute/gke-node-pool
     use: [cluster]
-    settings: {machine_type: n2-standard-4, autoscaling_min_node_count: 0, autoscaling_max_node_count: 4, zones: [us-central1-b]}
+    settings:
+      machine_type: n2-standard-4
+      zones: [us-central1-b]
+      autoscaling_min_node_count: 0
+      autoscaling_max_node_count: 4
 """
 
 

@@ -220,6 +220,11 @@ class Deployment(Record):
         return self.queue[0] if self.queue else None
 
     @property
+    def is_empty(self) -> bool:
+        """Nothing of it is in the cloud, unless it is a bucket that expiry kept."""
+        return self.live is None or self.condition == "destroyed"
+
+    @property
     def held_names(self) -> set[str]:
         specs = [self.live, *(request.spec for request in self.queue if request.deploys)]
         return {name for spec in specs if spec for name in spec.names}

@@ -54,7 +54,8 @@ class Guarantees:
         assert sum(collection == "names" for collection, _ in self.world.store.rows) == len(held), "a claim leaked"
 
     def _committed(self, writes):
-        for write in writes:
+        # Requests are judged against their deployment as it was before.
+        for write in reversed(writes):
             if write.collection == Request.collection:
                 self._request_written(Request.model_validate_json(write.body))
             elif write.collection == Deployment.collection:

@@ -60,8 +60,9 @@ class Schedule:
             for _ in range(STEPS):
                 self._step()
             self._calm_down()
-        crashes = [entry["message"] for entry in map(json.loads, log.getvalue().splitlines()) if "alert" in entry]
-        assert not [text for text in crashes if "Traceback" in text and "Unavailable" not in text], crashes
+        # The service logs and survives what it did not expect, a failed assertion of ours included.
+        messages = [json.loads(line)["message"].strip() for line in log.getvalue().splitlines()]
+        assert not [text for text in messages if text.startswith("Traceback") and not text.endswith("Injected.")]
         self.guarantees.at_rest(self.asked)
         requests = self.guarantees.requests.values()
         return Counter(

@@ -34,7 +34,7 @@ def _start(turn: Turn, request: Request) -> None:
     if record.live is None and request.action == "destroy":
         record.condition, record.reason, record.expiry = "destroyed", "", None
         turn.move(request, "succeeded", "There was nothing to destroy.")
-    elif request.action == "drift" and (record.live is None or record.condition == "destroyed"):
+    elif request.action == "drift" and record.is_empty:
         turn.refuse(request, Refusal("not_deployed", f"Deployment {record.name} has no resources to compare."))
     else:
         mode = "destroy" if request.cleaning_up else _MODES[request.action]

@@ -21,7 +21,7 @@ def start_lifetime(turn: Turn, lifetime: Lifetime | None) -> None:
 
 def extend(turn: Turn, request: Request) -> None:
     record = turn.record
-    if record.state in (None, "destroyed") or not (record.live or record.queue):
+    if record.is_empty and not any(other.deploys for other in record.queue):
         raise Refusal("not_deployed", f"There is no live deployment named {record.name}.")
     destroys = [other for other in record.queue if other.action == "destroy"]
     if any(other.state == "running" or not other.scheduled for other in destroys):
@@ -51,6 +51,8 @@ def is_expired(record: Deployment, now: datetime) -> bool:
 
 def fire(turn: Turn) -> None:
     record, now = turn.record, turn.now
+    if record.is_empty and not any(request.deploys for request in record.queue):
+        record.expiry = None
     if expiry := record.expiry:
         if expiry.warn_at and now >= expiry.warn_at:
             expiry.warn_at = None
