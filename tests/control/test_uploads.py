@@ -280,6 +280,13 @@ def test_policy_can_allow_a_module_source_and_accelerators_up_to_its_cap():
     assert world.call("deploy", source=world.draft(tar(content), "own.tgz"))["ok"]
 
 
+def test_policy_can_allow_modules_from_a_bucket():
+    address = "gcs::https://www.googleapis.com/storage/v1/team-modules"
+    world = World(allowed_module_sources=[f"{address}/*"])
+    world.storage.write("team-modules", "mine/main.tf", b'variable "project_id" {}')
+    assert world.call("deploy", source=world.draft(f"{blueprint()}  - id: mine\n    source: {address}/mine"))["ok"]
+
+
 def test_a_token_in_a_refused_upload_is_not_recorded(world, capsys):
     backend = "terraform_backend_defaults:\n  type: gcs\n  configuration:\n    bucket: b\n    access_token: hunter2"
     reply = world.call("deploy", source=world.draft(blueprint() + backend))

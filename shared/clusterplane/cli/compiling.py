@@ -13,7 +13,7 @@ from clusterplane.blueprint import export, labels
 from clusterplane.blueprint.compile import Options, compile_blueprint
 from clusterplane.blueprint.model import Blueprint
 from clusterplane.cli.log_lines import say
-from clusterplane.findings import Finding, Refusal, has_errors
+from clusterplane.findings import Finding, has_errors
 
 if TYPE_CHECKING:
     from clusterplane.checks.cloud import Cloud
@@ -102,11 +102,4 @@ def _gcloud_account() -> str:
 def _download_bucket(bucket: str, prefix: str, target: Path) -> None:
     from clusterplane.cloud.storage import Storage
 
-    storage, folder = Storage("-"), f"{prefix.strip('/')}/".lstrip("/")
-    for each in storage.list(bucket, folder, limit=10_000):
-        name = each.name.removeprefix(folder)
-        if name.startswith("/") or ".." in name.split("/"):
-            raise Refusal("download-failed", f"The object {each.name} cannot be saved as a file.", "Rename it.")
-        if name and not name.endswith("/"):
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            (target / name).write_bytes(storage.read(bucket, each.name, each.generation) or b"")
+    Storage("-").download_folder(bucket, prefix, target)

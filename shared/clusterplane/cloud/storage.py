@@ -2,9 +2,11 @@
 
 import functools
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from clusterplane.cloud import clients, errors
+from clusterplane.findings import Refusal
 
 
 class Object(NamedTuple):
@@ -59,6 +61,16 @@ class Storage:
         with errors.translated("Cloud Storage"):
             blobs = self._client.list_blobs(bucket, prefix=prefix, max_results=limit, **_call())
             return [Object(blob.name, blob.generation, blob.size, blob.time_created) for blob in blobs]
+
+    def download_folder(self, bucket: str, prefix: str, target: Path) -> None:
+        folder = f"{prefix.strip('/')}/".lstrip("/")
+        for each in self.list(bucket, folder, limit=10_000):
+            name = each.name.removeprefix(folder)
+            if name.startswith("/") or ".." in name.split("/"):
+                raise Refusal("download-failed", f"The object {each.name} cannot be saved as a file.", "Rename it.")
+            if name and not name.endswith("/"):
+                (target / name).parent.mkdir(parents=True, exist_ok=True)
+                (target / name).write_bytes(self.read(bucket, each.name, each.generation) or b"")
 
     @functools.cached_property
     def _client(self) -> Any:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from clusterplane.cloud.build import FINAL_STATUSES, Build
-from clusterplane.cloud.storage import Object
+from clusterplane.cloud.storage import Object, Storage
 from clusterplane.cloud.store import ABSENT, ANY, Conflict, Document
 from clusterplane.findings import Refusal, Unavailable
 
@@ -86,6 +86,8 @@ class FakeStorage:
 
     def create(self, bucket, name, content):
         return (bucket, name) not in self.objects and bool(self.write(bucket, name, content))
+
+    download_folder = Storage.download_folder
 
     def list(self, bucket, prefix, limit):
         names = sorted(key for key in [*self.objects] if key[0] == bucket and key[1].startswith(prefix))

@@ -16,7 +16,6 @@ from clusterplane.checks.footprint import Footprint, footprint
 from clusterplane.control.commands import DeployOptions
 from clusterplane.control.logs import log
 from clusterplane.control.plane import Plane
-from clusterplane.control.policy import Policy
 from clusterplane.control.records import Deployment, Spec
 from clusterplane.control.stored import digest
 from clusterplane.control.uploads import explain, files, rules
@@ -83,7 +82,7 @@ def of_snapshot(plane: Plane, spec: Spec) -> Review:
 
 def blueprint_of(plane: Plane, spec: Spec) -> Blueprint:
     with _unpacked(plane, spec) as root:
-        compiled = _compile(plane.policy, root, spec)
+        compiled = _compile(plane, root, spec)
     if not compiled.blueprint:
         raise refusal_of(compiled.findings)
     return compiled.blueprint
@@ -119,7 +118,7 @@ def _review(plane: Plane, root: Path, wanted: Spec) -> Review:
 
 
 def _examine(plane: Plane, root: Path, wanted: Spec) -> Review:
-    compiled = _compile(plane.policy, root, wanted)
+    compiled = _compile(plane, root, wanted)
     draft, findings = compiled.draft, list(compiled.findings)
     review = Review(explain.deployment_name(draft, root, wanted.source), used=explain.used(draft, root, wanted.source))
     if draft:
@@ -139,8 +138,8 @@ def _examine(plane: Plane, root: Path, wanted: Spec) -> Review:
     return review
 
 
-def _compile(policy: Policy, root: Path, spec: Spec) -> Compiled:
-    source = spec.source
+def _compile(plane: Plane, root: Path, spec: Spec) -> Compiled:
+    source, policy = spec.source, plane.policy
     options = Options(
         deployment_file=root / source.deployment_file if source.deployment_file else None,
         values=source.values,
@@ -148,6 +147,7 @@ def _compile(policy: Policy, root: Path, spec: Spec) -> Compiled:
         skip_validators=spec.skip_validators,
         root=root,
         trusts=lambda address: any(fnmatchcase(address, pattern) for pattern in policy.allowed_module_sources),
+        download_bucket=plane.storage.download_folder,
     )
     return compile_blueprint(root / source.blueprint, options)
 
