@@ -180,6 +180,7 @@ REFUSED = {
     "symlink": (tar(FOLDER, member("l", type=tarfile.SYMTYPE, linkname="../outside")), "link"),
     "hard link": (tar(FOLDER, member("l", type=tarfile.LNKTYPE, linkname="../outside")), "link"),
     "pipe": (tar(FOLDER, member("p", type=tarfile.FIFOTYPE)), "special file"),
+    "deep": (tar({"a/" * 900 + "x": ""}), "limit of 100 folders"),
     "clash": (tar({**FOLDER, "files": "x"}), "cannot be written"),
     "long header": (tar(FOLDER, member("x", pax_headers={"comment": "x" * 200_000})), "header is too long"),
     "cut short": (tar(FOLDER)[:200], "cannot be unpacked"),
@@ -228,7 +229,7 @@ def test_options_come_from_clusterplane_yaml_and_a_command_overrides_them(world)
 
 
 def test_a_misspelt_option_is_rejected_at_its_line(world):
-    upload_folder(world, {"b.yaml": blueprint(), "clusterplane.yaml": "vars: {}\nexpire_in: 8h"})
+    upload_folder(world, {"b.yaml": blueprint(), "clusterplane.yaml": "vars: {}\nexpire_in: 8h\n---\n"})
     request = world.status()["request"]
     assert request["reason"].startswith("clusterplane.yaml:2:1: expire_in: No such field; did you mean expires_in?")
 

@@ -17,7 +17,7 @@ def read_model(model: type[S], path: Path, shown: str) -> S:
     try:
         return model.model_validate(data or {})
     except ValidationError as error:
-        root = yaml.compose(path.read_bytes(), Loader=yaml.SafeLoader)
+        root = next(yaml.compose_all(path.read_bytes(), Loader=yaml.CSafeLoader))
         keys = [key for key, _ in root.value] if isinstance(root, yaml.MappingNode) else []
         places = {key.value: (key.start_mark.line + 1, key.start_mark.column + 1) for key in keys}
         findings = []

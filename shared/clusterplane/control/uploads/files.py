@@ -22,6 +22,7 @@ ARCHIVE_SUFFIXES = (".tar.gz", ".tgz", ".zip")
 YAML_SUFFIXES = (".yaml", ".yml")
 # Folders are entries too, in an archive and in a bucket.
 MAX_ENTRIES = 2 * MAX_FILES
+_MAX_DEPTH = 100
 _MAX_HEADER_BYTES = 64 * 1024
 _ZIP_ENTRY = b"PK\x01\x02"
 _UNREADABLE = (
@@ -162,6 +163,8 @@ def _save(folder: Path, name: str, source: IO[bytes], mode: int = 0) -> None:
     path = PurePosixPath(name)
     if path.is_absolute() or ".." in path.parts:
         raise Refusal("outside_upload", f"The file name {name!r:.200} leads outside the upload.")
+    if len(path.parts) > _MAX_DEPTH:
+        raise Refusal("too_large", f"{name!r:.200} is nested deeper than the limit of {_MAX_DEPTH} folders.")
     try:
         name.encode()
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
