@@ -77,7 +77,7 @@ resource "google_compute_subnetwork" "this" {
   dynamic "log_config" {
     for_each = tobool(try(each.value.subnet_flow_logs, false)) ? [each.value] : []
     content {
-      aggregation_interval = try(log_config.value.subnet_flow_logs_interval, null)
+      aggregation_interval = try(log_config.value.subnet_flow_logs_interval, "INTERVAL_5_SEC")
       flow_sampling        = try(log_config.value.subnet_flow_logs_sampling, null)
       metadata             = try(log_config.value.subnet_flow_logs_metadata, null)
       filter_expr          = try(log_config.value.subnet_flow_logs_filter, null)
