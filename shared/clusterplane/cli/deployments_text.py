@@ -2,11 +2,11 @@
 
 import json
 import textwrap
-from collections.abc import Iterable, Sequence
 
 import click
 
 from clusterplane.cli import diagnostics
+from clusterplane.cli.tables import show_table
 from clusterplane.cloud.control_plane import Reply
 from clusterplane.dashboard import wording
 
@@ -15,10 +15,12 @@ MARKS = {"create": ("+", "green"), "update": ("~", "yellow"), "replace": ("-/+",
 
 def show(reply: Reply) -> None:
     if "deployments" in reply:
-        _table(["NAME", "STATE", "REVISION", "ACCELERATORS", "TIME LEFT"], map(_deployment_row, reply["deployments"]))
+        show_table(
+            ["NAME", "STATE", "REVISION", "ACCELERATORS", "TIME LEFT"], map(_deployment_row, reply["deployments"])
+        )
     if "requests" in reply:
         headings = ["REQUEST", "DEPLOYMENT", "ACTION", "STATE", "WHEN", "BY", "REASON"]
-        _table(headings, map(_request_row, reply["requests"]))
+        show_table(headings, map(_request_row, reply["requests"]))
     if "saved" in reply:
         click.echo("\n".join(reply["saved"]) or "Its modules made no files.")
     if reply.get("deployment"):
@@ -85,10 +87,3 @@ def _deployment_row(deployment: Reply) -> list[object]:
 def _request_row(request: Reply) -> list[object]:
     what = [request[field] for field in ("id", "deployment", "action", "state")]
     return [*what, wording.moment(request["created_at"]), wording.requester(request), request["reason"]]
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    cells = [["-" if cell in (None, "") else " ".join(str(cell).split()) for cell in row] for row in (headings, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())

@@ -48,6 +48,7 @@ def node(pool: Json, name: str, zone: str, index: int) -> Json:
         **_accelerator_labels(pool, index),
         **_consumption_labels(config),
         **_placement_labels(pool, name, zone),
+        **({f"{GKE}gke-ephemeral-storage-local-ssd": "true"} if _scratch_gib(config) else {}),
         **config.get("labels", {}),
     }
     resources = _resources(machine, config)
@@ -65,7 +66,7 @@ def _resources(machine: Machine, config: Json) -> dict[str, str]:
     resources = {
         "cpu": f"{cores * 1000 - 70 - int(cores * 2.5)}m",
         "memory": f"{int(machine.memory_gb * 1024 * (0.95 if machine.memory_gb > 256 else 0.85))}Mi",
-        "ephemeral-storage": f"{config.get('diskSizeGb', 100) // 2}Gi",
+        "ephemeral-storage": f"{_scratch_gib(config) or config.get('diskSizeGb', 100) // 2}Gi",
         "pods": "110",
     }
     if machine.resource:
@@ -74,6 +75,11 @@ def _resources(machine: Machine, config: Json) -> dict[str, str]:
         sharers = int(gpus.get("gpuSharingConfig", {}).get("maxSharedClientsPerGpu") or 1)
         resources["nvidia.com/gpu"] = str(int(gpus["acceleratorCount"]) * sharers)
     return resources
+
+
+def _scratch_gib(config: Json) -> int:
+    disks = int(config.get("ephemeralStorageLocalSsdConfig", {}).get("localSsdCount", 0))
+    return disks * (3000 if config.get("machineType", "").startswith("a4x") else 375)
 
 
 def _taints(pool: Json, resources: dict[str, str]) -> list[Json]:
