@@ -24,7 +24,7 @@ _IDS = {
     "google_compute_router": ("compute", _REGIONAL + "routers/{name}"),
     "google_compute_subnetwork": ("compute", _REGIONAL + "subnetworks/{name}"),
     "google_container_cluster": ("container", _LOCATED + "clusters/{name}"),
-    "google_container_node_pool": ("container", "{cluster}/nodePools/{name}"),
+    "google_container_node_pool": ("container", _LOCATED + "clusters/{cluster}/nodePools/{name}"),
     "google_filestore_instance": ("file", _LOCATED + "instances/{name}"),
     "google_secret_manager_secret": ("secretmanager", "projects/{project}/secrets/{secret_id}"),
     "google_service_account": (
