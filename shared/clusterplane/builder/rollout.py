@@ -46,7 +46,8 @@ def roll_out(build: Build, source: Source) -> RunResult:
 def _compile(build: Build, source: Source) -> Blueprint:
     root = build.unpack(source.snapshot)
     deployment_file = root / source.deployment_file if source.deployment_file else None
-    options = Options(root=root, deployment_file=deployment_file, values=source.values)
+    download = build.artifacts.storage.download_folder
+    options = Options(root=root, deployment_file=deployment_file, values=source.values, download_bucket=download)
     compiled = compile_blueprint(root / source.blueprint, options)
     if compiled.blueprint is None:
         raise Failed(
