@@ -1,4 +1,4 @@
-"""Slurm clusters and VMs in the sandbox, with real Terraform. CI deploys each blueprint one way; the rest is exhaustive."""
+"""Slurm clusters and VMs in the sandbox, with real Terraform. CI deploys each published blueprint one way."""
 
 import json
 from pathlib import Path
@@ -12,13 +12,15 @@ pytestmark = pytest.mark.slow
 exhaustive = pytest.mark.exhaustive
 
 A100, HPC = "compat/slurm-a100", "compat/cases/hpc-slurm"
+UNLIKE = Path(__file__).with_name("unlike") / "blueprint.yaml"
 UPLOADS = "demo-project-clusterplane-blueprints"
 DEPLOYABLE = """
 rapid-storage-slurm community--hpc-slurm-kms community--hpc-slurm-sharedvpc community--hpc-slurm-ubuntu2204 test--gpu
 h4d-vm machine-learning--a3-ultragpu-8g--a3ultra-vm machine-learning--a4-highgpu-8g--a4high-vm
 community--client-google-cloud-storage community--tutorial-fluent community--tutorial-starccm golden--igc_tf
 test--2-network-interfaces test--apt-collision test--cloud-storage-bucket test--config-ssh test--dashboards
-test--hpc-cluster-simple test--instance-with-startup test--simple-startup test--threads_per_core test--timeout_test test--vm
+test--hpc-cluster-simple test--instance-with-startup test--threads_per_core test--timeout_test
+test--vm
 """
 
 
@@ -56,6 +58,23 @@ def start_namesake(deployment):
     deployment.sandbox.ok(
         "POST", f"compute/compute/v1/projects/{deployment.project}/zones/us-central1-a/instances", json=vm
     )
+
+
+def create_what_it_expects(sandbox, folder):
+    """The state bucket of one example, and the Shared VPC of another."""
+    if folder.name == "golden--igc_tf":
+        sandbox.create_bucket("us-east4-c")
+    if folder.name == "community--hpc-slurm-sharedvpc":
+        host = "compute/compute/v1/projects/demo-host-project"
+        sandbox.ok(
+            "POST", f"{host}/global/networks", json={"name": "your-shared-network", "autoCreateSubnetworks": False}
+        )
+        subnet = {
+            "name": "your-shared-subnetwork",
+            "network": "global/networks/your-shared-network",
+            "ipCidrRange": "10.0.0.0/20",
+        }
+        sandbox.ok("POST", f"{host}/regions/us-central1/subnetworks", json=subnet)
 
 
 def assert_only_the_namesake_is_left(deployment):
@@ -138,12 +157,52 @@ def test_a_vm_gets_what_its_blueprint_asks_for_and_its_startup_script_runs_the_r
     assert deployment.resources() == {}
 
 
+def test_unlike_hosts_can_be_planned_as_one_cluster(sandbox, tmp_path):
+    planned = Deployment(sandbox, tmp_path, UNLIKE).plan()
+    names = {values["name"] for address, values in planned.items() if "google_compute_instance.vm" in address}
+    assert names == {
+        f"unlikehost-{name}" for name in ("controller", "front-door-001", "back-door-001", "back-door-002")
+    }
+
+
+@exhaustive
+def test_the_settings_of_unlike_hosts_reach_their_templates_and_the_configuration(sandbox, tmp_path):
+    deployment = Deployment(sandbox, tmp_path, UNLIKE)
+    deployment.deploy()
+    deployment.assert_settled()
+
+    plain, tuned = (template["properties"] for _, template in sorted(deployment.named("instanceTemplates").items()))
+    assert plain["disks"][0]["initializeParams"]["sourceImage"].endswith("debian-12-arm64")
+    assert plain["reservationAffinity"]["values"] == ["held"]
+    assert tuned["disks"][0]["initializeParams"]["sourceImage"].endswith("ubuntu-2204-lts")
+    assert [disk["type"] for disk in tuned["disks"]] == ["PERSISTENT", "SCRATCH", "PERSISTENT"]
+    assert [len(nic.get("accessConfigs", [])) for nic in tuned["networkInterfaces"]] == [1, 0]
+    assert tuned["scheduling"].items() >= {"provisioningModel": "SPOT", "instanceTerminationAction": "DELETE"}.items()
+
+    config = deployment.config()
+    assert config["conf"] == {
+        "Epilog": "/etc/slurm-hooks/epilog",
+        "PrivateData": "cloud,jobs",
+        "Prolog": "/etc/slurm-hooks/prolog",
+        "TaskProlog": "/etc/slurm-hooks/task_prolog",
+        "TreeWidth": "9",
+    }
+    assert {each["name"]: each["conf"] for each in config["partitions"]} == {
+        "all": {"SuspendTime": "INFINITE"},
+        "spot": {"SuspendTime": "300", "ResumeTimeout": "77", "MaxTime": "60"},
+    }
+    assert ["10.9.9.9:/scratch" in json.dumps(each["runners"]) for each in config["nodesets"]] == [False, True]
+    deployment.destroy()
+    assert deployment.resources() == {}
+
+
 @exhaustive
 @pytest.mark.parametrize("blueprint", ["slurm-a100", *DEPLOYABLE.split()])
 def test_it_deploys_unchanged_and_leaves_nothing(sandbox, tmp_path, request, blueprint):
     is_ours = (BLUEPRINTS / blueprint).exists()
     folder = BLUEPRINTS / blueprint if is_ours else request.getfixturevalue("shared") / "compat/cases" / blueprint
     deployment = Deployment(sandbox, tmp_path, folder / "blueprint.yaml")
+    create_what_it_expects(sandbox, folder)
     deployment.deploy()
     deployment.assert_settled()
     deployment.assert_labelled()

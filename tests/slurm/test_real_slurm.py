@@ -1,5 +1,6 @@
 """The published A100 blueprint's controller, booted here with a real slurmctld, against the sandbox's Compute API."""
 
+import contextlib
 import json
 import shutil
 import tempfile
@@ -18,6 +19,7 @@ class Cluster:
     def __init__(self, deployment, controller):
         self.deployment, self.controller = deployment, controller
         self.sandbox = deployment.sandbox
+        self.deployed_config = None
 
     def wait_for(self, condition):
         return self.sandbox.wait_for(condition, timeout=90)
@@ -50,7 +52,22 @@ class Cluster:
         records = json.loads(file.read_text() or "{}")
         file.write_text(json.dumps({name: [*record[:3], record[3] and 1] for name, record in records.items()}))
 
+    @contextlib.contextmanager
+    def changed_config(self):
+        """As a deploy would change it, but without the wait for Terraform. `reset` changes it back."""
+        config = self.deployment.config()
+        self.deployed_config = json.dumps(config)
+        yield config
+        self.publish(json.dumps(config))
+
+    def publish(self, config):
+        self.sandbox.upload(*self.deployment.config_object(), config.encode())
+
     def reset(self):
+        if self.deployed_config:
+            self.publish(self.deployed_config)
+            self.deployed_config = None
+            self.controller.agent("tick")
         self.sandbox.clear_faults()
         self.controller.run("scancel", "--me")
         (self.controller.root / "var/spool/slurm/backoff.json").write_text("")
@@ -65,6 +82,7 @@ def booted(shared, request):
     sandbox = request.getfixturevalue("sandbox")
     with tempfile.TemporaryDirectory(prefix="slurm") as name:  # short, for the sockets in it
         folder = Path(name)
+        folder.chmod(0o755)  # slurmctld and the programs that it calls run as the user slurm
         blueprint = Path(shutil.copy(shared / "compat/slurm-a100/blueprint.yaml", folder))
         settings = loopback_settings(folder)
         deployment = Deployment(sandbox, folder, blueprint, deployment_name="gpu-poc", **settings)
@@ -183,17 +201,29 @@ def test_a_changed_partition_reaches_the_same_controller_and_a_cpu_job_runs_on_a
     assert output.read_text() == "ran on gpupoc-cpu-small-0\n"
 
 
-def test_a_configuration_that_slurm_refuses_leaves_the_earlier_one_running(cluster):
-    good = (cluster.controller.root / "opt/clusterplane/slurm_agent/config.json").read_text()
-    bad = json.loads(good)
-    bucket = bad["policy_prefix"]  # both are named after the cluster's id
-    bad["partitions"][0]["conf"] = {"NoSuchKey": "1"}
+def test_a_static_node_is_started_and_started_again_when_its_vm_vanishes(cluster):
+    with cluster.changed_config() as config:
+        config["nodesets"][0] |= {
+            "static": 1,
+            "machine_type": "n1-standard-1",
+            "gpus": None,
+            "conf": {"RealMemory": "500"},
+        }
+    ((name, vm),) = cluster.tick_until(cluster.compute_vms).items()
+    with local_host(cluster.sandbox, cluster.deployment.folder / "static", name) as node:
+        node.boot(startup_script(vm))
+        cluster.wait_for(lambda: cluster.nodes()[name][0] == {"idle", "cloud"})
 
-    cluster.sandbox.upload(bucket, "gpupoc/config.json", json.dumps(bad).encode())
+    cluster.sandbox.ok("DELETE", f"compute/compute/v1/projects/{vm['selfLink'].partition('/projects/')[2]}")
+    assert cluster.tick_until(lambda: [each for each in cluster.compute_vms().values() if each["id"] != vm["id"]])
+
+
+def test_a_configuration_that_slurm_refuses_leaves_the_earlier_one_running(cluster):
+    with cluster.changed_config() as config:
+        config["partitions"][0]["conf"] = {"NoSuchKey": "1"}
     assert "was not updated" in cluster.controller.agent("tick").stderr
     assert "was not updated" not in cluster.controller.agent("tick").stderr
     assert cluster.is_at_rest()
-    cluster.sandbox.upload(bucket, "gpupoc/config.json", good.encode())
 
 
 def add_cpu_partition(path):

@@ -41,9 +41,7 @@ def loopback_settings(folder):
             "SlurmctldPort": ports[0],
             "SlurmdPort": ports[1],
             "CommunicationParameters": "NoCtldInAddrAny,NoInAddrAny",
-            "SlurmUser": "root",
             "AuthInfo": f"socket={folder}/controller/run/munge/munge.socket.2,cred_expire=5",
-            "SlurmctldPidFile": f"{folder}/slurmctld-own.pid",
             "SlurmdPidFile": f"{folder}/slurmd-own.pid",
             "SlurmdSpoolDir": f"{folder}/spool",
             "ProctrackType": "proctrack/linuxproc",
@@ -54,6 +52,11 @@ def loopback_settings(folder):
 
 
 class Deployment(clusters.Deployment):
+    @property
+    def group(self):
+        """The last that was applied; not every blueprint calls it primary."""
+        return max(self.folder.glob("out/*/*/.terraform"), key=lambda path: path.stat().st_mtime).parent
+
     def named(self, collection):
         return {body["name"]: body for body in self.resources(f"/{collection}/").values()}
 
@@ -61,10 +64,13 @@ class Deployment(clusters.Deployment):
         vms = {name: vm for name, vm in self.named("instances").items() if "machineType" in vm}
         return {name: vm for name, vm in vms.items() if role in (None, vm["labels"].get("slurm_instance_role"))}
 
+    def config_object(self):
+        [controller] = self.vms("controller").values()
+        return re.search(r'"config":"gs://([^/]+)/([^"]+)"', startup_script(controller)).groups()
+
     def config(self):
         """What the cluster's hosts are told."""
-        [controller] = self.vms("controller").values()
-        bucket, name = re.search(r'"config":"gs://([^/]+)/([^"]+)"', startup_script(controller)).groups()
+        bucket, name = self.config_object()
         return self.sandbox.ok("GET", f"storage/v1/b/{bucket}/o/{quote(name, safe='')}", params={"alt": "media"})
 
     def assert_labelled(self):
@@ -81,10 +87,10 @@ class Deployment(clusters.Deployment):
             name
             for kind in kinds
             for name, body in self.resources(kind).items()
-            if not name.startswith("policies/") and "/versions/" not in name
+            if not re.search("^policies/|/versions/|/iamPolicy$", name)
             if not {"ghpc_blueprint", "ghpc_deployment"} <= set(body.get("properties", body).get("labels", ()))
         ]
-        assert unlabelled == []
+        assert not unlabelled, unlabelled
 
 
 def startup_script(vm):

@@ -35,8 +35,11 @@ def command(root, unit):
     binds = [(f"{root}{path}", path) for path in ("/etc/hosts", "/etc/nsswitch.conf", "/run")]
     binds += [bind.split(":") for bind in service.get("BindReadOnlyPaths", "").split()]
     mounts = [shlex.join(["mount", "--bind", *bind]) for bind in binds]
-    just_booted = " -b" * (unit == "slurmd")  # Slurm waits for a node that is younger than its request
-    return ["unshare", "--mount", "sh", "-c", " && ".join([*mounts, f"exec {service['ExecStart']}{just_booted}"])]
+    user = service.get("User", "root")
+    start = f"exec setpriv --reuid {user} --regid {user} --init-groups {service['ExecStart']}"
+    if unit == "slurmd":
+        start += " -b"  # claims a fresh boot: Slurm waits for a node that is younger than its request
+    return ["unshare", "--mount", "sh", "-c", " && ".join([*mounts, start])]
 
 
 def restart(root, unit):

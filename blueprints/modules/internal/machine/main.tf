@@ -39,7 +39,7 @@ locals {
     automatic_restart   = local.interruptible ? false : coalesce(var.spec.automatic_restart, true)
     on_host_maintenance = coalesce(var.spec.on_host_maintenance, local.can_migrate ? "MIGRATE" : "TERMINATE")
     preemptible         = local.interruptible
-    termination_action  = var.spec.provisioning_model == "SPOT" ? coalesce(var.spec.termination_action, "STOP") : null
+    termination_action  = coalesce(var.spec.provisioning_model, "STANDARD") != "STANDARD" ? coalesce(var.spec.termination_action, "STOP") : null
 
     image = length(local.image) == 0 ? null : join("/", [
       "projects/${local.image.project}/global/images",
@@ -50,24 +50,30 @@ locals {
       threads_per_core = local.chooses_threads ? var.spec.advanced_machine_features.threads_per_core : null
     })
 
-    metadata = tomap(merge(
+    metadata = merge(
       var.spec.enable_oslogin == null ? {} : { enable-oslogin = upper(tostring(var.spec.enable_oslogin)) },
       var.spec.allow_automatic_updates ? {} : { google_disable_automatic_updates = "TRUE" },
       var.spec.metadata,
-    ))
+    )
 
-    network_interfaces = tolist([
+    network_interfaces = [
       for nic in var.spec.network_interfaces : merge(nic, {
         network_ip = nic.network_ip == "" ? null : nic.network_ip
         nic_type   = nic.nic_type == null ? local.nic_type : nic.nic_type
       })
-    ])
+    ]
 
     # Only the HPC image reads the metadata key above.
-    runners = tolist([
+    runners = [
       for script in ["stop-automatic-updates.sh"] :
-      tomap({ type = "shell", destination = script, content = file("${path.module}/${script}") })
+      { type = "shell", destination = script, content = file("${path.module}/${script}") }
       if !var.spec.allow_automatic_updates
-    ])
+    ]
   })
+}
+
+# Slurm's modules collect machines in lists, whose elements must all have exactly one type.
+module "typed" {
+  source = "./typed"
+  spec   = local.machine
 }

@@ -1,6 +1,6 @@
 output "machine" {
   description = "The spec with its defaults settled against the hardware, ready for an instance or a template."
-  value       = local.machine
+  value       = module.typed.spec
 
   precondition {
     condition     = local.can_migrate || var.spec.on_host_maintenance != "MIGRATE" || var.spec.enable_confidential_vm

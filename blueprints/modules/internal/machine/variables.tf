@@ -85,6 +85,13 @@ variable "spec" {
         public_ptr_domain_name = optional(string)
       })), [])
     }))
+
+    # Worked out here, whatever is given.
+    architecture     = optional(string)
+    built_in_ssds    = optional(number)
+    hardware_threads = optional(number)
+    image            = optional(string)
+    runners          = optional(list(map(string)))
   })
 
   validation {

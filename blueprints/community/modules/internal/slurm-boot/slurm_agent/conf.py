@@ -48,6 +48,7 @@ def parameters(config: Config) -> Dict[str, str]:
         "AuthType": f"auth/{auth}",
         "CredType": f"cred/{auth}",
         "StateSaveLocation": str(system.STATE),
+        "SlurmctldPidFile": str(system.STATE / "slurmctld.pid"),
         "SlurmdSpoolDir": "/var/spool/slurmd",
         "SlurmctldLogFile": str(system.LOGS / "slurmctld.log"),
         "SlurmdLogFile": str(system.LOGS / "slurmd.log"),

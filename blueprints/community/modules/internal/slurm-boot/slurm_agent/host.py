@@ -37,7 +37,8 @@ def boot(host: Host) -> None:
     system.LOGS.mkdir(parents=True, exist_ok=True)
     if host.role == "controller":
         controller.prepare(cluster)
-        _define_daemon("slurmctld", "-D", f"BindReadOnlyPaths={controller.HOSTS}:/etc/hosts")
+        user, hosts = conf.parameters(cluster)["SlurmUser"], f"BindReadOnlyPaths={controller.HOSTS}:/etc/hosts"
+        _define_daemon("slurmctld", "-D", f"User={user}", "RuntimeDirectory=slurmctld", hosts)
     else:
         system.write(config.IN_USE, config.dump(cluster))
         _join(host, cluster)

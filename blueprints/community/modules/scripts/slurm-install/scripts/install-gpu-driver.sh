@@ -14,6 +14,8 @@ if ! has nvidia-smi; then
   architecture=$(uname -m | sed s/aarch64/sbsa/)
   download --output cuda-keyring.deb \
     "https://developer.download.nvidia.com/compute/cuda/repos/$system/$architecture/cuda-keyring_1.1-1_all.deb"
+  # On Debian the driver needs packages from contrib.
+  [[ $system != debian* ]] || sed -i 's/^Components: main$/& contrib/' /etc/apt/sources.list.d/debian.sources
   retry dpkg --install cuda-keyring.deb
   install_packages "linux-headers-$(uname -r)" nvidia-open
 fi

@@ -1,0 +1,4 @@
+output "spec" {
+  description = "The spec, converted to its declared type."
+  value       = var.spec
+}
