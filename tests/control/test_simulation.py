@@ -1,4 +1,4 @@
-"""Seeded schedules of faults. `python -m support.simulation 10000`, from tests/, runs as many as you like."""
+"""Seeded schedules of faults. `make simulate` runs 10,000 of them."""
 
 from collections import Counter
 
