@@ -38,6 +38,8 @@ def upgrades(surge, unavailable):
     (pool(AUTOSCALED, autoscaling_max_node_count=4), "error node-counts @ autoscaling_max_node_count"),
     (pool(tpu("4x4"), static_node_count=None, autoscaling_max_node_count=4), ""),
     (upgrades(0, 1), ""),
+    (upgrades(0, None), ""),
+    (upgrades(None, 0), "error upgrade-surge @ max_unavailable"),
     (upgrades(0, 0), "error upgrade-surge @ max_unavailable"),
 )
 def test_node_counts_must_agree(tmp_path, changes, expected):
@@ -83,6 +85,7 @@ def affinity(kind, *names):
     (affinity("NO_RESERVATION"), ""),
     (affinity("NO_RESERVATION", "one"), "error reservation @ NO_RESERVATION"),
     (pool(RESERVED, spot=True), "error reservation @ spot"),
+    (pool(reservation_affinity=reserved("<your-reservation>")), "error reservation @ <your-reservation>"),
     (
         pool(AUTOSCALED, reservation_affinity=reserved("a/reservationBlocks/b"), zones=ABSENT),
         "error reservation @ Blocks",

@@ -37,6 +37,7 @@ def gpus(kind, count, **more):
     (pool("a2-ultragpu-1g", guest_accelerator=gpus("nvidia-tesla-a100", 1)), "error gpu-mismatch @ tesla"),
     (pool("h4d-standard-192", guest_accelerator=gpus("nvidia-l4", 1)), "error gpu-mismatch @ nvidia-l4"),
     (pool("n1-standard-8", guest_accelerator=gpus("nvidia-tesla-t4", 2)), ""),
+    (pool("n1-standard-8", guest_accelerator=gpus("nvidia-l4", 1)), "error gpu-mismatch @ nvidia-l4"),
     (pool("a2-highgpu-2g", local_ssd_count_nvme_block=4), ""),
     (pool("a2-highgpu-2g", local_ssd_count_nvme_block=1), "error local-ssd @ nvme"),
     (pool("a2-ultragpu-2g", local_ssd_count_ephemeral_storage=4), "error local-ssd @ ephemeral"),

@@ -105,7 +105,7 @@ def test_kueues_objects_must_be_whole(tmp_path, changes, expected):
     (queues("nvidia.com/gpu", "cpu"), "warning kueue-pool-uncovered @ resourceGroups"),
     (queues(*TAS, pool=COMPACT), ""),
     (queues(*TAS, pool={"reservation_affinity": reserved()}), ""),
-    (queues(*TAS, pool=QUEUED), ""),
+    (queues(*TAS, pool=QUEUED), "warning kueue-no-provisioning @ enable_queued_provisioning"),
     (queues(*TAS, pool={"spot": True}), "error kueue-topology @ topologyName"),
     (queues(*TAS, pool=FLEX), "error kueue-topology @ topologyName"),
     (queues(manifests=STAGED_POD), ""),

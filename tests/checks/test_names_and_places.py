@@ -120,11 +120,29 @@ def test_a_clusters_parts_must_be_in_one_place(tmp_path, changes, expected):
     assert_verdict(tmp_path, changes, expected)
 
 
+def existing(location, **pool):
+    source = "modules/scheduler/pre-existing-gke-cluster"
+    cluster = {"source": source, "use": [], "cluster_name": "old", "region": location, "version_prefix": ABSENT}
+    return {"cluster": cluster, "pool": pool, "files": {}}
+
+
+@cases(
+    (existing("us-east5"), ""),
+    (existing("us-east5-b", zones=ABSENT, **tpu("4x4")), ""),
+    (existing("us-west1-a"), "error test_zone_in_region @ zone: us-east5-b"),
+    (existing("us-east"), "error location-invalid @ region: us-east"),
+)
+def test_an_existing_cluster_is_named_by_its_region_or_its_zone(tmp_path, changes, expected):
+    assert_verdict(tmp_path, changes, expected)
+
+
 def on(version, pool, **more):
     return {"cluster": {"min_master_version": version}, "pool": pool, **more}
 
 
 TOO_OLD = "error gke-version @ min_master_version"
+A4 = {"machine_type": "a4-highgpu-8g", "reservation_affinity": reserved()}
+ROCE = {**FALCON, "network_profile": profile("roce"), "network_interface_defaults": {"nic_type": "MRDMA"}}
 
 
 @cases(
@@ -141,10 +159,10 @@ TOO_OLD = "error gke-version @ min_master_version"
     (on("1.32.2-gke.1652000", FLEX), ""),
     (on("1.32.2-gke.1651999", FLEX), TOO_OLD),
     (on("latest", H4D), ""),
-    (
-        on("1.32.1-gke.1729000", {"machine_type": "a4-highgpu-8g", "reservation_affinity": reserved()}),
-        "warning gke-version-advised @ 1.32.1",
-    ),
+    (on("1.32.1-gke.1729000", A4), ""),
+    (on("1.32.1-gke.1729000", A4, gpunets=ROCE), TOO_OLD),
+    (on("1.32.2-gke.1475000", A4, gpunets=ROCE), ""),
+    (on("1.33.1", {"machine_type": "g4-standard-48"}), "warning gke-version-advised @ 1.33.1"),
     ({"cluster": {"release_channel": "REGULAR"}, "pool": {"auto_upgrade": True}}, ""),
     ({"cluster": {"release_channel": "REGULAR"}}, "error auto-upgrade @ REGULAR"),
     ({"cluster": {"release_channel": "REGULAR"}, "pool": {"auto_upgrade": False}}, "error auto-upgrade @ auto_upgrade"),

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from clusterplane.blueprint.model import Blueprint
 from clusterplane.checks.fields import Field
-from clusterplane.checks.rules.locations import region_of
 from clusterplane.checks.view import fleets
 from clusterplane.checks.view.blueprint import View
+from clusterplane.checks.view.pools import region_of
 from clusterplane.checks.view.settings import field
 
 

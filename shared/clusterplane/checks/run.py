@@ -44,6 +44,7 @@ SUBJECTS = (
     slurm,
     vms,
 )
+_FOR_EACH_SUBNET = ("cidr-overlap", "cidr-reserved", "subnet-too-small", "node-range-too-small")
 
 
 def check(
@@ -69,8 +70,9 @@ def check(
 
 
 def _distinct(findings: list[Finding]) -> list[Finding]:
-    """One var can carry the same mistake into many modules."""
+    """One var can carry the same mistake into many modules, and one range into every subnet that is cut from it."""
     first: dict[object, Finding] = {}
     for finding in findings:
-        first.setdefault((finding.rule, finding.position, finding.message), finding)
+        detail = finding.related if finding.rule in _FOR_EACH_SUBNET else finding.message
+        first.setdefault((finding.rule, finding.position, detail), finding)
     return sorted(first.values(), key=lambda finding: finding.position)

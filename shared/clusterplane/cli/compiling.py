@@ -1,17 +1,15 @@
 """What the verbs that read a blueprint do. Nothing here imports click, so the commonest calls can do without it."""
 
 import json
-import os
-import re
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from clusterplane.blueprint import export, labels
 from clusterplane.blueprint.compile import Options, compile_blueprint
 from clusterplane.blueprint.model import Blueprint
+from clusterplane.cli.gcloud_config import gcloud_property
 from clusterplane.cli.log_lines import say
 from clusterplane.findings import Finding, has_errors
 
@@ -81,22 +79,12 @@ def _options(flags: Flags) -> Options:
 
 
 def _creator(wanted: bool | None) -> str:
-    account = os.environ.get("CLOUDSDK_CORE_ACCOUNT") or _gcloud_account()
+    account = gcloud_property("account")
     if not (account.endswith("@google.com") if wanted is None else wanted):
         return ""
     import getpass
 
     return labels.creator_of(account or getpass.getuser())
-
-
-def _gcloud_account() -> str:
-    """From gcloud's files, because running it takes a second."""
-    home = Path(os.environ.get("CLOUDSDK_CONFIG") or Path(os.environ.get("HOME", "/"), ".config", "gcloud"))
-    with suppress(OSError, ValueError):
-        name = os.environ.get("CLOUDSDK_ACTIVE_CONFIG_NAME") or (home / "active_config").read_text().strip()
-        if found := re.search(r"^account *= *(\S+)", (home / "configurations" / f"config_{name}").read_text(), re.M):
-            return found[1]
-    return ""
 
 
 def _download_bucket(bucket: str, prefix: str, target: Path) -> None:

@@ -31,6 +31,7 @@ class Machine(NamedTuple):
     gke_minimums: tuple[str, ...] = ()  # the floor of each minor version that has one; older minors lack the type
     gke_advised: str | None = None  # a higher floor that not every source gives
     gke_minimum_autoscaled: str | None = None
+    gke_minimum_rdma: str | None = None
     consumption_models: tuple[ConsumptionModel, ...] = ("on-demand", "spot", "reservation", "flex-start", "queued")
     flex_start_compact: bool = False
     max_compact_nodes: int | None = None

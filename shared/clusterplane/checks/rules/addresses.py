@@ -138,11 +138,15 @@ def _firewall_sources(settings: Settings) -> Iterator[Finding]:
     """A firewall takes single addresses and IPv6 too."""
     lists = [rule[key] for rule in settings["firewall_rules"].items for key in ("ranges", "source_ranges")]
     for source in (each for sources in (settings["allowed_ssh_ip_ranges"], *lists) for each in sources.items):
-        if source.text and not parse_cidr(source.text):
-            try:
-                ipaddress.ip_network(source.text, strict=False)
-            except ValueError:
-                yield _malformed(source)
+        if source.text and _ip_version(source.text) is None:
+            yield _malformed(source)
+
+
+def _ip_version(addresses: str) -> int | None:
+    try:
+        return ipaddress.ip_network(addresses, strict=False).version
+    except ValueError:
+        return None
 
 
 def _owners_of_secondary_ranges(network: Network) -> Iterator[Finding]:
@@ -158,7 +162,7 @@ def _owners_of_secondary_ranges(network: Network) -> Iterator[Finding]:
 def _authorized_networks(cluster: Cluster) -> Iterator[Finding]:
     settings = cluster.settings
     for entry in settings["master_authorized_networks"].items:
-        if ":" not in (entry["cidr_block"].text or ""):
+        if _ip_version(entry["cidr_block"].text or "") != 6:
             yield from _cidr(entry["cidr_block"])
     # Our own cluster module always opens the DNS endpoint, which needs no route into the VPC.
     has_dns_endpoint = settings.module.source.bundled or not settings["enable_external_dns_endpoint"].is_false

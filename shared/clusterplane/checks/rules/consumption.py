@@ -18,7 +18,7 @@ MODEL_NAMES = {
     "flex-start": "through Flex Start",
     "queued": "through queued provisioning",
 }
-_RESERVATION = r"(projects/[^/]+/reservations/)?[^/]+(/reservationBlocks/[^/]+(/reservationSubBlocks/[^/]+)?)?"
+_RESERVATION = r"(projects/[^/]+/reservations/)?[-a-z0-9]+(/reservationBlocks/[^/]+(/reservationSubBlocks/[^/]+)?)?"
 
 
 def check(view: View) -> Iterator[Finding]:
@@ -68,15 +68,10 @@ def _order(pool: Pool, initial: Field) -> Iterator[Finding]:
 
 def _surge(upgrade: Field) -> Iterator[Finding]:
     surge, unavailable = upgrade["max_surge"], upgrade["max_unavailable"]
-    if upgrade["strategy"].text == "SURGE" and (surge.value, unavailable.value) in ((0, 0), (0, None), (None, 0)):
+    # Left out, the surge is 0 and one node is unavailable.
+    if upgrade["strategy"].text == "SURGE" and unavailable.value == 0 and surge.value in (0, None):
         message = "With no surge node and none unavailable, no node can ever be upgraded."
-        yield error(
-            "upgrade-surge",
-            message,
-            "Set max_surge or max_unavailable to 1 or more.",
-            unavailable.otherwise(surge),
-            surge,
-        )
+        yield error("upgrade-surge", message, "Set max_surge or max_unavailable to 1 or more.", unavailable, surge)
 
 
 def _flex_start(pool: Pool) -> Iterator[Finding]:
@@ -95,7 +90,7 @@ def _flex_start(pool: Pool) -> Iterator[Finding]:
     if duration.number is not None and duration.number not in RUN_SECONDS:
         message = f"Flex Start nodes cannot run for {duration} seconds."
         yield error("flex-start-duration", message, "Use 600 to 604800 (7 days).", duration)
-    if pool.is_compact and pool.machine and not pool.machine.flex_start_compact:
+    if pool.is_compact and pool.machine and not (pool.machine.flex_start_compact or pool.is_tpu):
         message = f"Flex Start does not work with compact placement on {pool.machine.name}."
         hint = "Remove the placement policy. The two combine only on A3 Ultra, A4, H4D and TPUs."
         yield error("flex-start-placement", message, hint, pool.placement["type"], flex_start, pool.machine_type)

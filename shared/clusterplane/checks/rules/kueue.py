@@ -47,6 +47,7 @@ def check(view: View) -> Iterator[Finding]:
             yield from _topology_aware(queues, flavor)
         yield from _coverage(queues)
         yield from _requests(queues)
+        yield from _provisioning(queues)
 
 
 def _references(queues: Queues) -> Iterator[tuple[str, Field]]:
@@ -147,6 +148,16 @@ def _requests(queues: Queues) -> Iterator[Finding]:
                     )
                     hint = "Add it to coveredResources, or the job is never admitted."
                     yield error("kueue-uncovered", message, hint, amount, queue.spec["resourceGroups"])
+
+
+def _provisioning(queues: Queues) -> Iterator[Finding]:
+    cluster_queues = queues.all("ClusterQueue")
+    checks = (queue.spec[key] for queue in cluster_queues for key in ("admissionChecks", "admissionChecksStrategy"))
+    if cluster_queues and queues.is_complete and all(each.is_unset for each in checks):
+        for pool in (pool for pool in queues.cluster.pools if pool.model == "queued"):
+            message = f"{pool} gets nodes only on request, and no ClusterQueue has an admission check to make one."
+            hint = "Add a ProvisioningRequestConfig and its AdmissionCheck, and name that in admissionChecksStrategy."
+            yield warning("kueue-no-provisioning", message, hint, pool.model_switch, cluster_queues[0].name)
 
 
 def _topology_aware(queues: Queues, flavor: Manifest) -> Iterator[Finding]:

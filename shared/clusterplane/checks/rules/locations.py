@@ -5,11 +5,9 @@ from collections.abc import Iterator
 
 from clusterplane.checks.fields import Field, error, warning
 from clusterplane.checks.view.blueprint import View
-from clusterplane.checks.view.pools import Pool
+from clusterplane.checks.view.pools import REGION, Pool, region_of
 from clusterplane.findings import Finding
 from clusterplane.hardware import tpus
-
-_REGION = r"[a-z]+(?:-[a-z]+)+[0-9]+"
 
 
 def check(view: View) -> Iterator[Finding]:
@@ -19,7 +17,7 @@ def check(view: View) -> Iterator[Finding]:
             if network.fabric:
                 yield from check_zone(network.profile_zone, subnet.region)
     for cluster in view.clusters:
-        region = cluster.settings["region"]
+        region = cluster.home.region
         yield from _region(region)
         if cluster.is_zonal:
             yield from check_zone(cluster.settings["zone"], region)
@@ -38,25 +36,19 @@ def check(view: View) -> Iterator[Finding]:
         yield from _tpu_zones(pool)
 
 
-def region_of(zone: str) -> str | None:
-    """A zone is its region and one suffix, such as `-b` or `-ai1b`."""
-    parts = re.fullmatch(rf"({_REGION})-[a-z][a-z0-9]*", zone)
-    return parts[1] if parts else None
-
-
 def check_zone(zone: Field, region: Field) -> Iterator[Finding]:
     if not zone.text:
         return
     own = region_of(zone.text)
     if own is None:
         yield error("location-invalid", f"{zone} is not a zone.", "A zone looks like us-central1-a.", zone)
-    elif region.text and own != region.text and re.fullmatch(_REGION, region.text):
+    elif region.text and own != region.text and re.fullmatch(REGION, region.text):
         hint = f"Choose a zone of {region.text}, or set the region to {own}."
         yield error("test_zone_in_region", f"Zone {zone} is not in region {region}.", hint, zone, region)
 
 
 def _region(region: Field) -> Iterator[Finding]:
-    if region.text and not re.fullmatch(_REGION, region.text):
+    if region.text and not re.fullmatch(REGION, region.text):
         hint = f"A region looks like {region_of(region.text) or 'us-central1'}."
         yield error("location-invalid", f"{region} is not a region.", hint, region)
 

@@ -35,6 +35,8 @@ def _version(pool: Pool) -> Iterator[Finding]:
         needs.append(
             (f"{machine.name} with Flex Start or autoscaling", [machine.gke_minimum_autoscaled], pool.machine_type)
         )
+    if machine and machine.gke_minimum_rdma and any(nic.is_rdma for nic in pool.nics):
+        needs.append((f"{machine.name} with RDMA", [machine.gke_minimum_rdma], pool.machine_type))
     unmet = [
         (floor, what, cause) for what, floors, cause in needs if (floor := versions.unmet_minimum(version, floors))
     ]

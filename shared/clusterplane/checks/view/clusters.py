@@ -5,7 +5,7 @@ from functools import cached_property
 from clusterplane.blueprint.hcl.values import Unknown
 from clusterplane.checks.fields import Field, joined
 from clusterplane.checks.view.networks import Nic, Range, Subnet
-from clusterplane.checks.view.pools import Home, Pool
+from clusterplane.checks.view.pools import Home, Pool, region_of
 from clusterplane.checks.view.settings import Settings
 from clusterplane.hardware import machines
 
@@ -55,8 +55,12 @@ class Cluster:
     @cached_property
     def home(self) -> Home:
         settings = self.settings
-        zone = settings["zone"] if self.is_zonal else settings.fixed("zone", None if self.is_created else Unknown())
-        return Home(settings["region"], zone, settings["min_master_version"].otherwise(settings["version_prefix"]))
+        region, version = settings["region"], settings["min_master_version"].otherwise(settings["version_prefix"])
+        if self.is_created:
+            return Home(region, settings["zone"] if self.is_zonal else settings.fixed("zone", None), version)
+        if around := region_of(region.text or ""):  # a zonal cluster is found by giving its zone as the region
+            return Home(region.derive(around), region, version)
+        return Home(region, settings.fixed("zone", Unknown()), version)
 
     @property
     def multi_networking(self) -> Field:

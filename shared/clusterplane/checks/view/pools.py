@@ -15,6 +15,7 @@ LONGEST_DERIVED_NAME = 36  # which leaves room for a slice's number
 MOST_COPIES = 1000  # GKE's limit on a cluster's pools
 ZONES_OF_A_REGIONAL_CLUSTER = 3
 DEFAULT_TOTALS = {"autoscaling_total_min_nodes": 0, "autoscaling_total_max_nodes": 1000}
+REGION = r"[a-z]+(?:-[a-z]+)+[0-9]+"
 DRANET_LABEL = "cloud.google.com/gke-networking-dra-driver"
 
 
@@ -222,6 +223,12 @@ def accelerators_of(machine_type: Field, attached: Field) -> tuple[str, int] | N
         return machine.accelerator, machine.accelerator_count
     label, count = attached["type"].text, attached["count"].number
     return (label, count) if label and count else None
+
+
+def region_of(zone: str) -> str | None:
+    """A zone is its region and one suffix, such as `-b` or `-ai1b`."""
+    region, _, suffix = zone.rpartition("-")
+    return region if re.fullmatch(REGION, region) and suffix[:1].islower() and suffix.isalnum() else None
 
 
 def homeless(settings: Settings) -> Home:
