@@ -299,3 +299,23 @@ def test_a_fault_in_the_checks_is_recorded_instead_of_being_retried_for_ever(wor
     monkeypatch.setattr("clusterplane.checks.run.check", lambda *_arguments: 1 / 0)
     world.deliver(world.upload("web.yaml", blueprint()))
     assert "internal error (ZeroDivisionError)" in world.status()["request"]["reason"]
+
+
+def test_the_builder_gets_the_very_file_that_was_checked_when_one_folder_lies_within_another(world):
+    folder = f"gs://{SETTINGS.blueprints_bucket}/_drafts/outer"
+    world.upload("_drafts/outer/inner/web.yaml", blueprint(layout="large"))
+    world.upload("_drafts/outer/inner/inner/web.yaml", blueprint(layout="small"))
+    assert world.call("plan", source=folder, blueprint="inner/web.yaml")["ok"]
+    assert world.call("deploy", source=f"{folder}/inner", blueprint="inner/web.yaml")["ok"]
+    world.settle()
+    small = World()
+    small.deploy("small")
+    small.settle()
+    assert world.resources() == small.resources()
+
+
+@pytest.mark.parametrize("bucket", ["artifacts", "blueprints", "functions", "install"])
+def test_state_cannot_be_kept_in_a_bucket_that_the_control_plane_uses_for_something_else(world, bucket):
+    backend = {"type": "gcs", "configuration": {"bucket": f"demo-project-clusterplane-{bucket}", "prefix": "terraform"}}
+    reply = world.call("deploy", source=world.draft(f"{blueprint()}terraform_backend_defaults: {backend}\n"))
+    assert [finding["rule"] for finding in reply["findings"]] == ["state-bucket"]

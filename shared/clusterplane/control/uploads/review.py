@@ -49,7 +49,8 @@ def of_upload(plane: Plane, upload: files.Upload, options: DeployOptions, *, kee
             return Review(name, refusal=refusal, findings=explain.with_source_lines(refusal.findings, root))
         options = layout.options
         source = Source(
-            snapshot=f"snapshots/{digest(upload.bucket, [each[:2] for each in upload.objects])}.tar.gz",
+            # The same objects have other paths when taken from another folder, so the address counts too.
+            snapshot=f"snapshots/{digest(upload.url, [each[:2] for each in upload.objects])}.tar.gz",
             blueprint=str(layout.blueprint.relative_to(root)),
             deployment_file=str(layout.deployment_file.relative_to(root)) if layout.deployment_file else None,
             values=options.vars or {},

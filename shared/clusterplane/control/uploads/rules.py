@@ -54,10 +54,11 @@ def _accelerators(cap: int, blueprint: Blueprint, occupied: Footprint) -> Iterat
 
 
 def _state_buckets(settings: Settings, blueprint: Blueprint) -> Iterator[Finding]:
-    """State holds secrets, and those two buckets have more readers than it should."""
+    """State holds secrets, and these have other readers. The install bucket also has the control plane's own state."""
+    reserved = [f"{settings.project}-clusterplane-{use}" for use in ("artifacts", "blueprints", "functions", "install")]
     for backend in filter(None, (group.backend for group in blueprint.groups)):
         bucket = backends.configuration(blueprint, backend).get("bucket")
-        if bucket in (settings.blueprints_bucket, settings.artifacts_bucket):
+        if bucket in reserved:
             message = f"Terraform state cannot be kept in {bucket}."
             yield Finding("state-bucket", "error", message, "Name another bucket, or no backend.", backend.position)
             return
