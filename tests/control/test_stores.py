@@ -14,6 +14,7 @@ import tenacity
 from clusterplane.cloud.sqlite import SqliteStore
 from clusterplane.cloud.store import ABSENT, ANY, Conflict, Query, Write
 from clusterplane.control.stored import until_stored
+from clusterplane.findings import Unavailable
 from support.simulation.fakes import MemoryStore
 from support.simulation.world import World
 
@@ -145,3 +146,27 @@ def test_the_service_runs_a_deployment_from_upload_to_destroy(store):
     world.settle()
     assert [each["state"] for each in world.history(deployment="web")] == ["succeeded"] * 3
     assert world.wait(days=1) == 0
+
+
+@pytest.mark.slow
+def test_a_firestore_query_that_breaks_off_can_be_tried_again(monkeypatch):
+    import grpc
+    from google.cloud.firestore_v1.types import RunQueryResponse
+
+    from clusterplane.cloud.firestore import FirestoreStore
+
+    def run_query(_request, context):
+        yield RunQueryResponse.serialize(RunQueryResponse())
+        context.abort(grpc.StatusCode.UNAVAILABLE, "The stream broke.")
+
+    methods = {"RunQuery": grpc.unary_stream_rpc_method_handler(run_query)}
+    service = grpc.method_handlers_generic_handler("google.firestore.v1.Firestore", methods)
+    with ThreadPoolExecutor(1) as pool:
+        server = grpc.server(pool, [service])
+        monkeypatch.setenv("FIRESTORE_EMULATOR_HOST", f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}")
+        server.start()
+        try:
+            with pytest.raises(Unavailable, match="The stream broke"):
+                FirestoreStore("test", "clusterplane").find(Query("things", [], "at", descending=False), limit=1)
+        finally:
+            server.stop(None).wait()

@@ -8,6 +8,7 @@ from typing import Any
 
 from google.api_core import exceptions
 from google.api_core.datetime_helpers import DatetimeWithNanoseconds
+from google.api_core.retry import Retry
 from google.cloud import firestore
 
 from clusterplane.cloud import clients, errors
@@ -15,7 +16,8 @@ from clusterplane.cloud.store import ABSENT, ANY, Conflict, Document, Query, Val
 from clusterplane.findings import Refusal, Unavailable
 
 # The client's own retries last minutes, and repeating a commit would make it conflict with itself.
-_CALL: dict[str, Any] = {"retry": None, "timeout": clients.TIMEOUT_SECONDS}
+# With `retry=None`, a query that fails midway raises AttributeError in place of its error.
+_CALL: dict[str, Any] = {"retry": Retry(predicate=lambda _error: False), "timeout": clients.TIMEOUT_SECONDS}
 _LOST_RACE = (exceptions.AlreadyExists, exceptions.FailedPrecondition, exceptions.NotFound, exceptions.Aborted)
 
 
