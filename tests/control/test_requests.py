@@ -113,6 +113,15 @@ def test_policy_can_ask_for_a_second_verified_person():
     assert world.status()["deployment"]["state"] == "ready"
 
 
+@pytest.mark.parametrize(("sender", "approver"), [("ci@example.com", "1042"), ("1042", "ci@example.com")])
+def test_an_accounts_email_and_its_subject_are_not_two_people(sender, approver):
+    world = World(approval="always", second_person=True)
+    world.deploy(request_id="r", caller=sender)
+    world.settle()
+    world.call("approve", caller=approver, request="r")
+    assert world.status()["request"]["state"] == "awaiting_approval"
+
+
 def test_an_upload_has_no_known_sender_so_a_second_person_means_two_approvers():
     world = World(approval="always", second_person=True)
     world.upload("web.yaml", blueprint())

@@ -1,5 +1,6 @@
 """What people say about a request that is already queued: approve, reject or cancel. Each returns its outcome."""
 
+from clusterplane.control.envelope import Caller
 from clusterplane.control.machine.turn import Turn
 from clusterplane.control.records import Request
 from clusterplane.findings import Refusal
@@ -26,10 +27,18 @@ def _is_second_person(request: Request, verdict: Request) -> bool:
     if not approver.verified:
         message = "Policy needs to know who approves, and this approval's sender is not verified."
         raise Refusal("second_person", message, "Call the clusterplane-deployments function instead of its topic.")
+    if not _is_known(approver):
+        message = "Policy needs to know who approves, and this approval's identity token has no email."
+        raise Refusal("second_person", message, "Get the token with --include-email.")
     if approver.name.lower() in (name.lower() for name in (request.requested_by.name, *request.approvers)):
         raise Refusal("second_person", f"Policy needs someone other than {approver.name} to approve {request.id}.")
     request.approvers.append(approver.name)
-    return request.requested_by.verified or len(request.approvers) > 1
+    return _is_known(request.requested_by) or len(request.approvers) > 1
+
+
+def _is_known(caller: Caller) -> bool:
+    """An account can get tokens with and without its email, and must not pass for two people."""
+    return caller.verified and "@" in caller.name
 
 
 def reject(turn: Turn, verdict: Request) -> str:
