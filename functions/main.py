@@ -24,10 +24,9 @@ def deployments_call(request: flask.Request) -> Any:
     return triggers.call(_plane(), _deployments, dict(request.headers), request.get_data())
 
 
-@functions_framework.cloud_event
-def deployments_message(event: CloudEvent) -> None:
-    with triggers.acknowledging():
-        triggers.message(_plane(), _deployments, event.data)
+@functions_framework.http
+def deployments_message(request: flask.Request) -> Any:
+    return _take_message(_deployments, request)
 
 
 @functions_framework.http
@@ -35,10 +34,9 @@ def jobs_call(request: flask.Request) -> Any:
     return triggers.call(_plane(), _jobs, dict(request.headers), request.get_data())
 
 
-@functions_framework.cloud_event
-def jobs_message(event: CloudEvent) -> None:
-    with triggers.acknowledging():
-        triggers.message(_plane(), _jobs, event.data)
+@functions_framework.http
+def jobs_message(request: flask.Request) -> Any:
+    return _take_message(_jobs, request)
 
 
 @functions_framework.cloud_event
@@ -50,6 +48,15 @@ def build_event(event: CloudEvent) -> None:
 @functions_framework.http
 def sweep(_request: flask.Request) -> Any:
     return triggers.sweep(_plane())
+
+
+def _take_message(handler: triggers.Handler, request: flask.Request) -> str:
+    """As a `cloud_event`, a pushed message with no data would be turned away unrecorded, and sent again."""
+    body = request.get_json(force=True, silent=True)
+    with triggers.acknowledging():
+        # A structured CloudEvent wraps what a push or a binary one sends bare.
+        triggers.message(_plane(), handler, body.get("data", body) if isinstance(body, dict) else body)
+    return "OK"
 
 
 def _deployments(plane: Plane, envelope: Envelope) -> Reply:

@@ -51,6 +51,13 @@ def test_a_structured_event_and_a_raw_push_are_read_too(world, function, shared)
     assert len(world.history()) == 1
 
 
+def test_a_pushed_message_with_attributes_and_no_data_is_recorded_once(world, function):
+    push = {"message": {"attributes": {"action": "destroy"}, "messageId": "1"}, "subscription": "s"}
+    client = function("deployments_message")
+    assert [client.post("/projects/p/topics/t", json=push).status_code for _ in range(2)] == [200] * 2
+    assert [each["state"] for each in world.history()] == ["rejected"]
+
+
 @pytest.mark.parametrize("name", ["StorageObjectData-simple", "StorageObjectData-complex"])
 @pytest.mark.parametrize("ours", [False, True])
 def test_googles_sample_objects_are_no_uploads(world, function, shared, name, ours):

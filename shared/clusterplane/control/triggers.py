@@ -42,7 +42,8 @@ def message(plane: Plane, handler: Handler, data: Any) -> None:
     with _decoding("message"):
         sent = data["message"]
         body = base64.b64decode(sent.get("data") or "")
-        sent_at = datetime.fromisoformat(sent.get("publishTime") or sent["publish_time"]).astimezone()
+        published = sent.get("publishTime") or sent.get("publish_time")
+        sent_at = datetime.fromisoformat(published).astimezone() if published else plane.clock.now()
         delivery = f"message-{digest(sent.get('messageId') or sent['message_id'], body)}"
     envelope = Envelope(body, Caller(via="pubsub"), sent_at, delivery)
     reply = handler(plane, envelope)
