@@ -56,10 +56,10 @@ class Storage:
                 return False
         return True
 
-    def list(self, bucket: str, prefix: str, limit: int) -> list[Object]:
-        """The live objects whose names start with `prefix`, in order of name."""
+    def list(self, bucket: str, prefix: str, limit: int, *, versions: bool = False) -> list[Object]:
+        """The live objects whose names start with `prefix`, in order of name. With `versions`, replaced ones too."""
         with errors.translated("Cloud Storage"):
-            blobs = self._client.list_blobs(bucket, prefix=prefix, max_results=limit, **_call())
+            blobs = self._client.list_blobs(bucket, prefix=prefix, max_results=limit, versions=versions, **_call())
             return [Object(blob.name, blob.generation, blob.size, blob.time_created) for blob in blobs]
 
     def download_folder(self, bucket: str, prefix: str, target: Path) -> None:
