@@ -65,6 +65,12 @@ def test_a_setting_too_costly_to_evaluate_is_left_to_terraform(workspace):
     assert workspace.blueprint(blueprint_text(vm(f"disks: '$({'[for a in range(999) : ' * 3}1]]])'")))
 
 
+def test_checking_stops_after_much_faulty_text(workspace):
+    text = blueprint_text(vars="\n".join(f"x{n}: $(date) {'.' * 200_000}" for n in range(10)))
+    rules = [each.rule for each in workspace.compile(text).findings]
+    assert sorted(rules) == ["invalid-reference"] * 3 + ["too-many-errors"]
+
+
 def test_findings_are_bounded_in_number_and_length(workspace):
     long = "x" * 100_000
     findings = workspace.compile(

@@ -108,6 +108,8 @@ def node_of(item: Item, report: Report) -> Node:
         meaning, faults = strings.interpret(value)
         for rule, message, hint, text, skip in faults:
             report.error(rule, message, hint, report.within(position, text, skip=skip))
+        if faults:
+            report.count_faulty(value, position)
         return Node(meaning, position, key_position)
     except scalars.ScalarError as error:
         report.error("invalid-scalar", f"{quoted(content)} {error}.", "Put it in quotes to make it text.", position)

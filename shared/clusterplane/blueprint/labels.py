@@ -36,7 +36,7 @@ def add_to_module(module: Module, is_expanded: bool) -> None:
     shared, given = referring(Reference("", "labels"), module.position), module.settings.get("labels")
     if given is None or given.value is None:
         module.settings["labels"], module.origins["labels"] = shared, "compiler"
-    elif any(isinstance(leaf.value, Unknown) for leaf in given.leaves()):
+    elif any(isinstance(leaf.value, Unknown) for leaf in given.computed()):
         module.settings["labels"] = _broken(given)
     elif not (is_expanded and _source(given).startswith(("var.labels", "merge(var.labels"))):
         module.settings["labels"] = given._replace(value=strings.calling("merge", shared, given))
@@ -93,7 +93,7 @@ def _is_valid(labels: Node, report: Report) -> bool:
             report.error(
                 "invalid-label", f"{quoted(node.value)} cannot be a label's value.", _VALUE_HINT, node.position
             )
-    return report.errors == errors_before and not any(isinstance(leaf.value, Unknown) for leaf in labels.leaves())
+    return report.errors == errors_before and not any(isinstance(leaf.value, Unknown) for leaf in labels.computed())
 
 
 def _is_value(text: str) -> bool:

@@ -8,6 +8,7 @@ TEXT_AFTER_ALIASES = 64 * 2**20
 EXPRESSION_TOKENS = 50_000
 EXPRESSIONS_IN_STRING = 10_000
 ERRORS = 1_000
+FAULTY_TEXT = 2**19  # characters of strings whose expressions do not parse
 
 
 class LimitError(Exception):

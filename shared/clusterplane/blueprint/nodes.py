@@ -1,12 +1,12 @@
 """A blueprint's values before evaluation, each with the place where it was written."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from clusterplane.blueprint.hcl.values import Reference, Unknown, Value
 from clusterplane.findings import Position
+
+_LITERALS = {bool, int, float, str, type(None)}
 
 
 class Expression(NamedTuple):
@@ -19,7 +19,7 @@ class Expression(NamedTuple):
 class Node(NamedTuple):
     """A value and its position. `Unknown` stands where an error has already been reported."""
 
-    value: bool | int | float | str | list[Node] | dict[str, Node] | Expression | Unknown | None
+    value: bool | int | float | str | list["Node"] | dict[str, "Node"] | Expression | Unknown | None
     position: Position
     key_position: Position | None = None
 
@@ -28,18 +28,20 @@ class Node(NamedTuple):
         """Where the name of this map entry is written."""
         return self.key_position or self.position
 
-    def leaves(self) -> Iterator[Node]:
-        if isinstance(self.value, list | dict):
-            for child in self.value.values() if isinstance(self.value, dict) else self.value:
-                yield from child.leaves()
-        else:
+    def computed(self) -> Iterator["Node"]:
+        """The leaves that are not literal."""
+        if isinstance(self.value, Expression | Unknown):
             yield self
+        elif isinstance(self.value, list | dict):
+            for child in self.value.values() if isinstance(self.value, dict) else self.value:
+                if type(child.value) not in _LITERALS:
+                    yield from child.computed()
 
     def expressions(self) -> Iterator[tuple[Expression, Position]]:
-        return ((leaf.value, leaf.position) for leaf in self.leaves() if isinstance(leaf.value, Expression))
+        return ((leaf.value, leaf.position) for leaf in self.computed() if isinstance(leaf.value, Expression))
 
     def references(self) -> Iterator[tuple[Reference, Position]]:
-        for leaf in self.leaves():
+        for leaf in self.computed():
             if isinstance(leaf.value, Expression | Unknown):
                 for reference in leaf.value.references:
                     yield reference, leaf.position

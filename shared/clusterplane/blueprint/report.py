@@ -44,6 +44,7 @@ class Report:
     def __init__(self) -> None:
         self.files: dict[str, bytes] = {}
         self.errors = 0
+        self._faulty_text = 0
         self._findings: dict[Finding, None] = {}  # an alias repeats its anchor's findings
         self._lines: dict[str, list[str]] = {}
 
@@ -68,6 +69,13 @@ class Report:
     def stop(self, rule: str, message: str, hint: str, position: Position) -> NoReturn:
         self.error(rule, message, hint, position)
         raise Stop
+
+    def count_faulty(self, text: str, position: Position) -> None:
+        """Reading on finds more errors, but must not make the user wait long for a refusal that is certain."""
+        self._faulty_text += len(text)
+        if self._faulty_text > limits.FAULTY_TEXT:
+            message = f"Checking stopped at the limit of {limits.FAULTY_TEXT // 1024} KiB of faulty strings."
+            self.stop("too-many-errors", message, "Mend these, and run it again.", position)
 
     def past_limit(self, message: object, position: Position) -> NoReturn:
         hint = "Make it smaller: split the blueprint, or move bulky data to a file that ghpc_stage names."

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 from clusterplane.blueprint.hcl import numbers
 
@@ -30,6 +31,7 @@ def resolve(text: str, tag: str) -> Scalar:
     return value
 
 
+@lru_cache(maxsize=1024)
 def _plain(text: str) -> Scalar:
     if text in NULLS:
         return None

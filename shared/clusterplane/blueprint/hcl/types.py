@@ -34,6 +34,9 @@ def is_list(type_text: str) -> bool:
 def convert(value: Value, type_text: str) -> Conversion:
     """A type that cannot be read counts as `any`: Terraform will have its say."""
     converter = _Converter()
+    # Most settings are empty, and their types are the longest to parse.
+    if value is None or isinstance(value, Unknown) or (value == [] and is_list(type_text)):
+        return Conversion(value, [], [])
     try:
         converted = converter.convert(value, parse(type_text).tree, ())
     except (syntax.ParseError, LimitError):

@@ -29,8 +29,38 @@ class Range(NamedTuple):
         return f"{self.kind} {self.name} ({self.cidr.text})"
 
 
+class Network:
+    def __init__(self, settings: Settings, name: Field, nic_type: Field) -> None:
+        self.settings = settings
+        self.name = name
+        self.nic_type = nic_type
+        self.subnets: list[Subnet] = []
+        self.profile = settings["network_profile"]
+        # A profile's name is like `us-central1-a-vpc-falcon`.
+        parts = re.fullmatch(r"(.+)-vpc-(falcon|roce).*", (self.profile.text or "").rpartition("/")[2][:100])
+        self.profile_zone = self.profile.derive(parts and parts[1])
+        self.fabric = parts[2] if parts else None
+
+    @property
+    def has_known_ranges(self) -> bool:
+        """Whether a secondary range that is not seen here can be said to be missing."""
+        return is_known([self.settings["secondary_ranges_list"].value, self.settings["secondary_ranges"].value])
+
+    def add_subnet(self, name: Field, region: Field, cidr: Field, stack_type: Field) -> None:
+        ranges = self._secondary_ranges.get(name.text, []) if name.text else []
+        secondary = [Range("range", each["ip_cidr_range"], each["range_name"]) for each in ranges]
+        self.subnets.append(Subnet(self, name, region, Range("subnet", cidr, name), secondary, stack_type))
+
+    @functools.cached_property
+    def _secondary_ranges(self) -> dict[str | None, list[Field]]:
+        by_subnet: dict[str | None, list[Field]] = {}
+        for owner, ranges in secondary_ranges(self.settings):
+            by_subnet.setdefault(owner.text, []).extend(ranges.items)
+        return by_subnet
+
+
 class Subnet(NamedTuple):
-    network: "Network"
+    network: Network
     name: Field
     region: Field
     primary: Range
@@ -68,36 +98,6 @@ class Nic(NamedTuple):
     @property
     def is_rdma(self) -> bool:
         return "RDMA" in (self.type.text or "")
-
-
-class Network:
-    def __init__(self, settings: Settings, name: Field, nic_type: Field) -> None:
-        self.settings = settings
-        self.name = name
-        self.nic_type = nic_type
-        self.subnets: list[Subnet] = []
-        self.profile = settings["network_profile"]
-        # A profile's name is like `us-central1-a-vpc-falcon`.
-        parts = re.fullmatch(r"(.+)-vpc-(falcon|roce).*", (self.profile.text or "").rpartition("/")[2][:100])
-        self.profile_zone = self.profile.derive(parts and parts[1])
-        self.fabric = parts[2] if parts else None
-
-    @property
-    def has_known_ranges(self) -> bool:
-        """Whether a secondary range that is not seen here can be said to be missing."""
-        return is_known([self.settings["secondary_ranges_list"].value, self.settings["secondary_ranges"].value])
-
-    def add_subnet(self, name: Field, region: Field, cidr: Field, stack_type: Field) -> None:
-        ranges = self._secondary_ranges.get(name.text, []) if name.text else []
-        secondary = [Range("range", each["ip_cidr_range"], each["range_name"]) for each in ranges]
-        self.subnets.append(Subnet(self, name, region, Range("subnet", cidr, name), secondary, stack_type))
-
-    @functools.cached_property
-    def _secondary_ranges(self) -> dict[str | None, list[Field]]:
-        by_subnet: dict[str | None, list[Field]] = {}
-        for owner, ranges in secondary_ranges(self.settings):
-            by_subnet.setdefault(owner.text, []).extend(ranges.items)
-        return by_subnet
 
 
 def secondary_ranges(settings: Settings) -> list[tuple[Field, Field]]:
