@@ -7,6 +7,7 @@ substitutions:
 options:
   logging: CLOUD_LOGGING_ONLY
   dynamicSubstitutions: true
+  substitutionOption: ALLOW_LOOSE # some are used only below and in _IMAGE
   env:
     - TF_IN_AUTOMATION=1
     - TF_INPUT=0

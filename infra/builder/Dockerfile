@@ -15,7 +15,7 @@ RUN pip install --no-cache-dir "$(echo /wheel/*.whl)[sandbox]" \
 
 FROM python:3.12-slim-bookworm
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends git \
+ && apt-get install --yes --no-install-recommends git openssh-client \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=build /tools/bin/terraform /tools/bin/packer /tools/bin/crane /usr/local/bin/
 COPY --from=build /tools/plugins /opt/terraform/providers

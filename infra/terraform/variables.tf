@@ -26,7 +26,7 @@ variable "builder_pool" {
 }
 
 variable "builder_roles" {
-  description = "What the builder may do in each managed project. The default covers Clusterplane's own modules."
+  description = "What the builder may do in each managed project. The default leaves out account keys, shared VPC, and grants on an organization or billing account."
   type        = set(string)
   default = [
     "roles/compute.instanceAdmin.v1",
@@ -66,25 +66,37 @@ variable "function_archive" {
 }
 
 variable "grantable_roles" {
-  description = "The only project roles that the builder may grant, and so that a blueprint can give its service accounts."
-  type        = set(string)
-  default = [
-    "roles/artifactregistry.reader",
-    "roles/compute.instanceAdmin.v1",
-    "roles/container.admin",
-    "roles/iam.serviceAccountUser",
-    "roles/logging.logWriter",
-    "roles/monitoring.metricWriter",
-    "roles/monitoring.viewer",
-    "roles/stackdriver.resourceMetadata.writer",
-    "roles/storage.objectAdmin",
-    "roles/storage.objectViewer",
-  ]
+  description = "Named sets of project roles that a blueprint can give its service accounts. All that one blueprint grants must be in one set."
+  type        = map(set(string))
+  default = {
+    cluster-toolkit-examples = [
+      "roles/artifactregistry.reader",
+      "roles/compute.instanceAdmin.v1",
+      "roles/container.admin",
+      "roles/iam.serviceAccountUser",
+      "roles/logging.logWriter",
+      "roles/monitoring.metricWriter",
+      "roles/monitoring.viewer",
+      "roles/stackdriver.resourceMetadata.writer",
+      "roles/storage.objectAdmin",
+      "roles/storage.objectViewer",
+    ]
+    ready-blueprints = [
+      "roles/artifactregistry.reader",
+      "roles/compute.instanceAdmin.v1",
+      "roles/container.defaultNodeServiceAccount",
+      "roles/iam.serviceAccountUser",
+      "roles/logging.logWriter",
+      "roles/monitoring.metricWriter",
+      "roles/storage.objectUser",
+      "roles/storage.objectViewer",
+    ]
+  }
   nullable = false
 
   validation {
-    condition     = length(var.grantable_roles) <= 10
-    error_message = "An IAM condition can list at most 10 roles."
+    condition     = alltrue([for roles in var.grantable_roles : length(roles) <= 10])
+    error_message = "An IAM condition can list at most 10 roles, so a set can hold no more."
   }
 }
 

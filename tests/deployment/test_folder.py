@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from clusterplane.deployment import folder as folders
+from clusterplane.deployment.backends import state_locations
 from clusterplane.findings import Refusal
 from support.deployments import compiled, image, thing, write_blueprint, write_files
 
@@ -55,6 +56,14 @@ def test_the_folder_has_cluster_toolkits_layout(create):
 def test_the_backend_is_evaluated_with_the_default_prefix(create):
     path = create(top={"terraform_backend_defaults": {"type": "gcs", "configuration": {"bucket": "$(vars.names[0])"}}})
     assert 'backend "gcs" { bucket = "x" prefix = "tests/demo/first" }' in words(path / "first/main.tf")
+
+
+@pytest.mark.parametrize("prefix", ["a/b", "/a//b/", "x/../a/./b"])
+def test_spellings_of_one_prefix_are_one_state_location(tmp_path, monkeypatch, prefix):
+    monkeypatch.chdir(tmp_path)
+    backend = {"type": "gcs", "configuration": {"bucket": "s", "prefix": prefix}}
+    blueprint = compiled(write_blueprint(tmp_path, {"only": [thing("a")]}, terraform_backend_defaults=backend))
+    assert state_locations(blueprint, "unused") == {"only": "gs://s/a/b"}
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import pytest
+import yaml
 
 from clusterplane.cloud.store import declared_queries
 from clusterplane.control import settings
@@ -95,7 +96,18 @@ def test_no_grant_is_public_or_a_basic_role_and_granting_roles_is_conditional(in
     grants = [each for kind, resources in installed.items() if "_iam_member" in kind for each in resources.values()]
     assert not [each for each in grants if each["member"].startswith("all")]
     assert not [each for each in grants if each["role"] in ("roles/owner", "roles/editor", "roles/viewer")]
-    assert [bool(each["condition"]) for each in grants if each["role"].endswith("projectIamAdmin")] == [True]
+    assert {bool(each["condition"]) for each in grants if each["role"].endswith("projectIamAdmin")} == {True}
+
+
+def test_the_builder_may_grant_each_ready_blueprints_roles_in_one_call(installed, repository):
+    grants = [each for each in installed["project_iam_member"].values() if each["role"].endswith("projectIamAdmin")]
+    allowed = [set(re.findall(r'"roles/([\w.]+)"', each["condition"][0]["expression"])) for each in grants]
+    files = list(repository.glob("blueprints/*/blueprint.yaml"))
+    assert files
+    for file in files:
+        modules = [each for group in yaml.safe_load(file.read_text())["deployment_groups"] for each in group["modules"]]
+        roles = {role for module in modules for role in module.get("settings", {}).get("project_roles", ())}
+        assert any(roles <= each for each in allowed), file
 
 
 def test_job_submitters_get_nothing_that_reaches_a_cluster(installed):

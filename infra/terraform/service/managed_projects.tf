@@ -75,13 +75,13 @@ resource "google_project_iam_member" "builder" {
 
 # Without its condition, this role could make the builder an owner.
 resource "google_project_iam_member" "builder_grants" {
-  for_each = var.managed_projects
-  project  = each.key
+  for_each = { for pair in setproduct(var.managed_projects, keys(var.builder.grantable_roles)) : join(" ", pair) => pair }
+  project  = each.value[0]
   role     = "roles/resourcemanager.projectIamAdmin"
   member   = google_service_account.account["builder"].member
 
   condition {
-    title      = "grantable-roles"
-    expression = "api.getAttribute('iam.googleapis.com/modifiedGrantsByRole', []).hasOnly(${jsonencode(var.builder.grantable_roles)})"
+    title      = "grants-${each.value[1]}"
+    expression = "api.getAttribute('iam.googleapis.com/modifiedGrantsByRole', []).hasOnly(${jsonencode(var.builder.grantable_roles[each.value[1]])})"
   }
 }

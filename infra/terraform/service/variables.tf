@@ -20,7 +20,7 @@ variable "builder" {
     pool            = string
     environment     = map(string)
     roles           = set(string)
-    grantable_roles = set(string)
+    grantable_roles = map(set(string))
   })
 }
 

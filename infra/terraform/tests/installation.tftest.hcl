@@ -65,7 +65,7 @@ run "refuses_more_roles_than_a_condition_holds" {
   command = plan
 
   variables {
-    grantable_roles = [for number in range(11) : "roles/role${number}"]
+    grantable_roles = { many = [for number in range(11) : "roles/role${number}"] }
   }
 
   expect_failures = [var.grantable_roles]

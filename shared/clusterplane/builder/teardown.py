@@ -66,6 +66,6 @@ def _destroy_all_but(workspace: Workspace, state: State, buckets: list[Resource]
 
 def _holds_data(build: Build, bucket: str) -> bool:
     try:
-        return bool(build.artifacts.storage.list(bucket, "", 1))
+        return bool(build.artifacts.storage.list(bucket, "", 1, versions=True))
     except Refusal as refusal:
         return refusal.code != "not_found"

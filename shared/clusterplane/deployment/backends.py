@@ -1,6 +1,7 @@
 """Where each group's Terraform state is kept."""
 
 import json
+import posixpath
 from typing import Any
 
 from clusterplane.blueprint import terraform
@@ -32,7 +33,9 @@ def state_location(blueprint: Blueprint, group: Group) -> str:
     values = configuration(blueprint, group.backend)
     if group.backend.type != "gcs":
         return f"{group.backend.type}:{json.dumps(values)}"
-    return f"gs://{values.get('bucket', '')}/{str(values.get('prefix') or '').strip('/')}".rstrip("/")
+    # Terraform cleans the prefix as a path, so `a//b` and `a/b` are one state.
+    prefix = posixpath.normpath(f"/{values.get('prefix') or ''}").strip("/")
+    return f"gs://{values.get('bucket', '')}/{prefix}".rstrip("/")
 
 
 def state_locations(blueprint: Blueprint, state_bucket: str) -> dict[str, str]:

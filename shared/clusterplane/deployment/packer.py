@@ -21,6 +21,7 @@ def build(directory: Path, group: Group, supervisor: Supervisor, on_line: Callab
     for verb in ("init", "validate", "build"):
         last_lines.clear()
         if supervisor.stream(["packer", verb, "."], directory, take):
+            supervisor.pause()
             message = "\n".join([f"packer {verb} failed:", *last_lines])
             raise failures.Failed([failures.classify(message, group=group.name, module=group.modules[0].id)])
 

@@ -71,8 +71,6 @@ class Supervisor:
                 raise
             finally:
                 self._unsignalled.clear()
-        if process.returncode:
-            self.pause()
         return process.returncode
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import signal
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -81,8 +82,13 @@ class Terraform:
 
     def _failure(self, verb: str, status: int, messages: list[Message]) -> Exception:
         errors = failures.from_messages(messages, self.group)
-        if status != 1 or any("Error releasing the state lock" in each.message for each in errors):
+        # An interrupt can end Terraform outright only before it has taken the lock.
+        if status not in (1, -signal.SIGINT) or any(
+            "Error releasing the state lock" in each.message for each in errors
+        ):
             return failures.Crashed(f"terraform {verb} ended with status {status} and may have left its lock behind.")
+        if self.supervisor.interrupted:
+            return processes.Interrupted()
         printed = [each["@message"] for each in messages if each["type"] == "text" or each.get("@level") == "error"]
         account = "\n".join([f"terraform {verb} failed.", *printed])
         return failures.Failed(errors or [failures.classify(account, group=self.group.name)])
