@@ -46,6 +46,16 @@ def test_extend_counts_from_now_and_warns_again():
     assert (state(world), world.announced().count("deployment.expiring")) == ("ready", 2)
 
 
+def test_an_extend_that_was_overtaken_does_not_cut_the_later_one_short():
+    world = expiring()
+    world.publish({"action": "extend", "deployment": "web", "expires_in": "1h", "request_id": "late"})
+    world.wait(minutes=1)
+    world.call("extend", deployment="web", expires_in="3d")
+    world.settle()
+    assert time_left(world) == timedelta(days=3)
+    assert world.call("status", request="late")["request"]["state"] == "superseded"
+
+
 def test_an_update_keeps_the_expiry_unless_it_sets_one():
     world = expiring(default_expires_in="1d")
     world.wait(hours=2)

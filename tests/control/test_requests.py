@@ -100,6 +100,14 @@ def test_approving_a_superseded_plan_is_refused_by_name(deployed):
     assert "request new" in error["message"]
 
 
+def test_a_cancel_that_arrives_late_spares_a_request_that_was_sent_after_it(deployed):
+    deployed.publish({"action": "cancel", "deployment": "web"})
+    deployed.wait(minutes=1)
+    destroy = deployed.call("destroy", deployment="web")
+    deployed.settle()
+    assert deployed.request(destroy)["state"] == "succeeded"
+
+
 def test_policy_can_ask_for_a_second_verified_person():
     world = World(approval="always", second_person=True)
     world.deploy(request_id="r")

@@ -202,6 +202,8 @@ class Deployment(Record):
     dead_runs: list[str] = []
 
     expiry: Expiry | None = None
+    # When the newest accepted `extend` was sent.
+    extended_at: datetime | None = None
     drift_every: timedelta | None = None
     drift_at: datetime | None = None
     drift: Drift | None = None

@@ -62,12 +62,13 @@ VERDICTS = {"approve": approve, "reject": reject, "cancel": cancel}
 
 def _open(turn: Turn, verdict: Request) -> Request:
     for request in turn.record.queue:
-        if verdict.target in (request.id, ""):
+        # A cancel that names no request cannot have meant one that was sent after it.
+        if verdict.target == request.id or (not verdict.target and request.sent_at <= verdict.sent_at):
             verdict.target = request.id
             return request
     if verdict.target:
         raise Refusal("not_open", f"Request {verdict.target} has already ended.")
-    raise Refusal("not_open", f"Deployment {turn.record.name} has no open request.")
+    raise Refusal("not_open", f"Deployment {turn.record.name} had no open request when this was sent.")
 
 
 def _awaiting(turn: Turn, verdict: Request) -> Request:

@@ -23,6 +23,10 @@ def extend(turn: Turn, request: Request) -> None:
     record = turn.record
     if record.is_empty and not any(other.deploys for other in record.queue):
         raise Refusal("not_deployed", f"There is no live deployment named {record.name}.")
+    if record.extended_at and request.sent_at < record.extended_at:
+        reason = f"It arrived after an extend that was sent later, at {when(record.extended_at)}."
+        turn.move(request, "superseded", reason)
+        return
     destroys = [other for other in record.queue if other.action == "destroy"]
     if any(other.state == "running" or not other.scheduled for other in destroys):
         raise Refusal("destroying", f"Deployment {record.name} is being destroyed.", "Cancel that request first.")
@@ -30,6 +34,7 @@ def extend(turn: Turn, request: Request) -> None:
         turn.move(expiring, "cancelled", f"The deployment was extended by request {request.id}.")
     for pending in record.queue:
         pending.lifetime = None
+    record.extended_at = request.sent_at
     start_lifetime(turn, request.lifetime)
     assert record.expiry
     turn.move(request, "succeeded", f"It now expires at {when(record.expiry.at)}.")
