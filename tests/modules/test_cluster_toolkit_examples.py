@@ -58,9 +58,9 @@ def test_it_deploys_unchanged_and_leaves_nothing(deployment_of, shared, case):
     deployment.assert_settled()
     deployment.assert_billable()
     deployment.assert_objects_match_their_schemas()
-    # The sandbox has no DRA driver, new disks or local SSDs, so a pod that asks for one is never bound.
+    # The sandbox has no DRA driver and provisions no disks, so a pod that asks for either is never bound.
     for job_file in sorted(deployment.group.glob("*.yaml")):
-        if re.search("resourceClaims|volumeClaimTemplate|local-ssd", job_file.read_text()):
+        if re.search("resourceClaims|volumeClaimTemplate", job_file.read_text()):
             continue
         assert "system" not in deployment.pools_of(deployment.run_job_file(job_file.name))
         deployment.kubectl("delete", "-f", job_file)

@@ -44,7 +44,11 @@ locals {
 resource "google_container_node_pool" "this" {
   count = local.copies
 
-  cluster            = var.cluster_id
+  # In parts, as an import records them: a pool that a killed apply left behind can then be adopted.
+  project  = split("/", var.cluster_id)[1]
+  location = split("/", var.cluster_id)[3]
+  cluster  = split("/", var.cluster_id)[5]
+
   name               = local.names[count.index]
   node_locations     = var.zones
   node_count         = var.static_node_count

@@ -42,7 +42,11 @@ module "hardware" {
 resource "google_container_node_pool" "this" {
   for_each = local.pools
 
-  cluster            = google_container_cluster.this.id
+  # In parts, as an import records them: a pool that a killed apply left behind can then be adopted.
+  project  = split("/", google_container_cluster.this.id)[1]
+  location = split("/", google_container_cluster.this.id)[3]
+  cluster  = split("/", google_container_cluster.this.id)[5]
+
   name               = each.value.name
   node_locations     = each.value.zones
   initial_node_count = min(1, each.value.min_nodes)
