@@ -31,7 +31,7 @@ class Entry(Message):
         return self.state or self.group
 
 
-class _Stored(Message):
+class Contents(Message):
     format: Literal[1] = 1
     entries: tuple[Entry, ...] = ()
 
@@ -41,7 +41,7 @@ class Ledger:
         self.prefix = f"deployments/{deployment}"
         self._artifacts = artifacts
         self._name = f"{self.prefix}/ledger.json"
-        self.entries = list((artifacts.load(self._name, _Stored) or _Stored()).entries)
+        self.entries = list((artifacts.load(self._name, Contents) or Contents()).entries)
 
     def find(self, key: str) -> Entry | None:
         return next((entry for entry in self.entries if entry.key == key), None)
@@ -59,5 +59,5 @@ class Ledger:
 
     def _store(self, entries: list[Entry]) -> None:
         if entries != self.entries:
-            self._artifacts.save(self._name, _Stored(entries=tuple(entries)))
+            self._artifacts.save(self._name, Contents(entries=tuple(entries)))
             self.entries = entries
