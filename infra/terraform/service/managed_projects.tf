@@ -3,6 +3,7 @@
 locals {
   job_permissions = concat(
     [
+      "compute.instanceGroupManagers.list",
       "compute.resourcePolicies.get",
       "container.clusters.connect",
       "container.clusters.get",
