@@ -78,7 +78,10 @@ class ControlPlane:
             url = self._url(function)
             bearer = {"Authorization": f"Bearer {clients.identity_token(url)}"}
             response = requests.post(url, json=command, headers=bearer, timeout=CALL_SECONDS)
-            if response.status_code in (401, 403):
+            if response.status_code == 401:
+                hint = "Unset GOOGLE_OAUTH_ACCESS_TOKEN, or set CLUSTERPLANE_ID_TOKEN."
+                raise Refusal("unauthenticated", f"{function} did not accept your ID token.", hint)
+            if response.status_code == 403:
                 raise Refusal("permission_denied", f"You may not call {function}.", "Ask for roles/run.invoker on it.")
             response.raise_for_status()
             return dict(response.json())
