@@ -9,9 +9,8 @@ from clusterplane.blueprint.options import Options
 from clusterplane.checks.run import check
 
 FLEX = "gke-consumption-options--dws-flex-start"
-APPLIED_IN_CI = "gke-a3-highgpu"
 DEPLOYABLE = [
-    APPLIED_IN_CI,
+    "gke-a3-highgpu",
     f"{FLEX}--gke-tpu-v6e",
     "gke-h4d",
     "hpc-gke",
@@ -48,9 +47,8 @@ def test_one_that_cannot_work_is_refused_offline(shared, case, cause):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "case", [pytest.param(case, marks=() if case == APPLIED_IN_CI else pytest.mark.exhaustive) for case in DEPLOYABLE]
-)
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("case", DEPLOYABLE)
 def test_it_deploys_unchanged_and_leaves_nothing(deployment_of, shared, case):
     deployment = deployment_of(shared / "compat/cases" / case, **MENDED.get(case, {}))
     deployment.deploy()

@@ -99,6 +99,25 @@ def test_a_manifest_too_large_for_helm_is_refused_at_plan_time(deployment_of, tm
     assert deployment.resources() == {}
 
 
+@pytest.mark.exhaustive
+def test_objects_follow_a_replaced_cluster_and_a_lost_one_can_be_destroyed(deployment_of, sandbox, tmp_path):
+    add_ons = module(
+        "add-ons", "management/kubectl-apply", "cluster", apply_manifests=[{"content": config_map("kept")}]
+    )
+    deployment = deployment_of(write_blueprint(tmp_path, *small_cluster(), add_ons))
+    deployment.deploy()
+
+    write_blueprint(tmp_path, *small_cluster(enable_dataplane_v2=True), add_ons)
+    deployment.deploy()
+    assert deployment.cluster["networkConfig"]["datapathProvider"] == "ADVANCED_DATAPATH"
+    assert list(deployment.pools) == ["system"]
+    assert texts(deployment, "default") == {"kept": "x\n"}
+
+    sandbox.ok("DELETE", f"container/v1/projects/{deployment.project}/locations/us-central1/clusters/small")
+    deployment.destroy()
+    assert deployment.resources() == {}
+
+
 def texts(deployment, namespace):
     maps = deployment.objects("configmaps", "-n", namespace)
     return {name: each["data"]["text"] for name, each in maps.items() if "text" in each["data"]}

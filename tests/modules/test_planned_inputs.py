@@ -83,7 +83,7 @@ def test_pools_follow_their_machine_type(deployment_of, tmp_path):
         pool("Plain_N4", "n4-standard-8", num_node_pools=2),
         pool("shared", "g2-standard-24", guest_accelerator=[{"gpu_sharing_config": sharing}], threads_per_core=2),
         pool("attached", "n1-standard-8", guest_accelerator=[{"type": "nvidia-tesla-t4", "count": 1}]),
-        pool("raw", "a2-ultragpu-2g", local_ssd_count_nvme_block=2),
+        pool("raw", "a2-ultragpu-2g", local_ssd_count_nvme_block=2, upgrade_settings={"strategy": "SURGE"}),
     ]
 
     planned = deployment_of(write_blueprint(tmp_path, *small_cluster(), *pools)).plan()
@@ -99,6 +99,7 @@ def test_pools_follow_their_machine_type(deployment_of, tmp_path):
     assert nodes("attached")["taint"] == [{"key": "nvidia.com/gpu", "value": "present", "effect": "NO_SCHEDULE"}]
     assert nodes("raw")["local_nvme_ssd_block_config"] == [{"local_ssd_count": 2}]
     assert nodes("raw")["ephemeral_storage_local_ssd_config"] == []
+    assert planned["module.raw.google_container_node_pool.this[0]"]["upgrade_settings"][0]["max_unavailable"] == 1
 
 
 def test_networks_and_storage(deployment_of, tmp_path):

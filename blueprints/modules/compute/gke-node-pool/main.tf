@@ -75,8 +75,8 @@ resource "google_container_node_pool" "this" {
     for_each = (var.upgrade_settings != null ? var.upgrade_settings : local.default_upgrades)[*]
     content {
       strategy        = upgrade_settings.value.strategy
-      max_surge       = upgrade_settings.value.max_surge
-      max_unavailable = upgrade_settings.value.max_unavailable
+      max_surge       = upgrade_settings.value.strategy == "SURGE" ? coalesce(upgrade_settings.value.max_surge, 0) : upgrade_settings.value.max_surge
+      max_unavailable = upgrade_settings.value.strategy == "SURGE" ? coalesce(upgrade_settings.value.max_unavailable, 1) : upgrade_settings.value.max_unavailable
     }
   }
 

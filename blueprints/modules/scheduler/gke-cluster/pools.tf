@@ -63,8 +63,8 @@ resource "google_container_node_pool" "this" {
 
   upgrade_settings {
     strategy        = var.upgrade_settings.strategy
-    max_surge       = var.upgrade_settings.max_surge
-    max_unavailable = var.upgrade_settings.max_unavailable
+    max_surge       = var.upgrade_settings.strategy == "SURGE" ? coalesce(var.upgrade_settings.max_surge, 0) : var.upgrade_settings.max_surge
+    max_unavailable = var.upgrade_settings.strategy == "SURGE" ? coalesce(var.upgrade_settings.max_unavailable, 1) : var.upgrade_settings.max_unavailable
   }
 
   node_config {
