@@ -27,6 +27,7 @@ def running(runners):
     (applying("https://example.com/a.yaml"), ""),
     ({"vars": {"path": '$(ghpc_stage("a.yaml"))', "on": True}, **applying("$(vars.on ? vars.path : null)")}, ""),
     (applying("/etc/hostname"), OUTSIDE + "/etc/hostname"),
+    ({**applying('$(ghpc_stage("all"))/*'), "staged": {"all/*/a.yaml": SPACE}}, OUTSIDE + "source"),
     (applying("terraform.tfvars"), OUTSIDE + "terraform.tfvars"),
     (applying('$(ghpc_stage("all"))/../../..'), OUTSIDE + "source"),
     (applying("../.ghpc/staged/other_0123456789"), OUTSIDE + "source"),

@@ -101,6 +101,9 @@ class FileAccess:
             yield error("path-not-allowed", message, STAGE_HINT, path)
         elif file is None:
             yield error("path-not-allowed", f"{reader} reads {path}, which is outside the upload.", STAGE_HINT, path)
+        elif file.is_folder and re.search(r"[*?[{\\]", path.text or ""):
+            message = f"Terraform would take the folder {file.shown} for a pattern."
+            yield error("path-not-allowed", message, "Rename it.", path)
         elif is_template:
             for each in file.children() or [file]:
                 if each not in self._templates and each.is_file:
