@@ -69,6 +69,55 @@ def test_what_does_not_exist_is_an_error(online, in_sandbox, missing, changes, e
     assert_findings(online(**changes), expected)
 
 
+def reserve(sandbox, project, zone, machine_type, *, must_be_named=True):
+    specific = {"count": "2", "instanceProperties": {"machineType": machine_type}}
+    body = {"name": "held", "specificReservation": specific, "specificReservationRequired": must_be_named}
+    sandbox.ok("POST", f"compute/compute/v1/projects/{project}/zones/{zone}/reservations", json=body)
+
+
+@pytest.mark.parametrize(
+    ("project", "machine_type", "must_be_named", "expected"),
+    [
+        ("fitting", "n2-standard-4", True, []),
+        ("other-machines", "n2-standard-8", True, ['Reservation "held" is for n2-standard-8, not n2-standard-4.']),
+        ("open-to-all", "n2-standard-4", False, ['Reservation "held" cannot be asked for by name.']),
+    ],
+)
+def test_a_reservation_must_suit_its_pool(online, in_sandbox, project, machine_type, must_be_named, expected):
+    reserve(in_sandbox, project, "us-east5-b", machine_type, must_be_named=must_be_named)
+
+    findings = online(pool={"reservation_affinity": reserved(project=project)})
+
+    assert [each.message for each in findings] == expected
+
+
+@pytest.mark.parametrize(
+    ("size_gb", "region", "limit", "expected"),
+    [
+        (2048, "us-east5", "2048", ""),
+        (2049, "us-east5", "2048", "error test_quota_availability @ size_gb"),
+        (60_000, "us-east5", "-1", ""),
+        (2048, "us-west1", "2048", "warning test_quota_availability @ size_gb"),
+    ],
+)
+def test_filestore_is_held_to_the_quota_of_its_tier(in_sandbox, tmp_path, size_gb, region, limit, expected):
+    path = "v1/projects/lab/locations/global/services/file.googleapis.com/quotaInfos/StandardStorageGbPerRegion"
+    canned = {
+        ("cloudquotas", path): {"dimensionsInfos": [{"applicableLocations": [region], "details": {"value": limit}}]}
+    }
+
+    class WithCloudQuotas(Lookups):
+        """The sandbox lacks this API, for which Google's client ships no discovery document."""
+
+        def _call(self, *request, **query):
+            return canned.get(request) or super()._call(*request, **query)
+
+    files = {"filestore_tier": "BASIC_HDD", "size_gb": size_gb}
+    blueprint = compiled(tmp_path, files=files, **listed("test_quota_availability"))
+
+    assert_findings(check(blueprint, cloud=WithCloudQuotas()), expected)
+
+
 def test_a_disabled_api_is_named_with_the_command_that_enables_it(online, in_sandbox):
     in_sandbox.ok("POST", "serviceusage/v1/projects/no-gke/services/container.googleapis.com:disable", json={})
 

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from clusterplane.checks import rules, run
+from clusterplane.checks.validators import offline, online
 from clusterplane.checks.validators.metadata import KINDS
 from clusterplane.checks.validators.selection import VALIDATORS
 
@@ -28,6 +29,10 @@ def test_every_rule_is_on_the_page_with_its_level():
 def test_the_page_has_no_rule_that_is_gone():
     assert PAGE
     assert [rule for rule in PAGE if f'"{rule}"' not in SOURCE] == []
+
+
+def test_every_validator_runs_either_offline_or_online():
+    assert sorted([*offline.CHECKS, *online.QUESTIONS]) == sorted(VALIDATORS)
 
 
 def test_every_file_of_rules_is_run():

@@ -1,9 +1,9 @@
 """Runs every rule and validator over an expanded blueprint, and reports all that they find in one pass."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from clusterplane.blueprint.model import Blueprint
-from clusterplane.checks.cloud import Cloud
 from clusterplane.checks.rules import (
     addresses,
     capacity,
@@ -22,9 +22,12 @@ from clusterplane.checks.rules import (
     versions,
     vms,
 )
-from clusterplane.checks.validators import metadata, questions, selection
+from clusterplane.checks.validators import metadata, offline, selection
 from clusterplane.checks.view.blueprint import View
 from clusterplane.findings import Finding
+
+if TYPE_CHECKING:
+    from clusterplane.checks.cloud import Cloud
 
 SUBJECTS = (
     addresses,
@@ -48,7 +51,7 @@ _FOR_EACH_SUBNET = ("cidr-overlap", "cidr-reserved", "subnet-too-small", "node-r
 
 
 def check(
-    blueprint: Blueprint, level: str | None = None, skipped: Iterable[str] = (), cloud: Cloud | None = None
+    blueprint: Blueprint, level: str | None = None, skipped: Iterable[str] = (), cloud: "Cloud | None" = None
 ) -> list[Finding]:
     """`level` replaces the blueprint's own, and `skipped` adds to its own. Without `cloud`, it is all offline."""
     level = level or blueprint.validation_level
@@ -56,14 +59,14 @@ def check(
         return []
     view = View(blueprint)
     skips = {*skipped, *(entry.name for entry in blueprint.validators if entry.skip)}
-    results = list(selection.run(view, skips, is_online=cloud is not None))
-    findings = [result for _, result in results if isinstance(result, Finding)]
+    validators, findings = selection.choose(view, skips)
+    findings += offline.check(view, validators)
     findings += [finding for subject in SUBJECTS for finding in subject.check(view) if finding.rule not in skips]
     findings += metadata.check(view)
     if cloud:
-        findings += questions.answer(
-            [(name, each) for name, each in results if isinstance(each, questions.Question)], cloud
-        )
+        from clusterplane.checks.validators import online
+
+        findings += online.check(view, validators, cloud)
     if level == "WARNING":
         findings = [finding._replace(level="warning") for finding in findings]
     return _distinct(findings)

@@ -1,17 +1,25 @@
 """The validators that ask Google Cloud whether something exists. Each takes its inputs and yields its questions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from clusterplane.checks.cloud import Cloud, CouldNotCheck
 from clusterplane.checks.fields import Field
-from clusterplane.checks.validators.questions import Problem, Question
+from clusterplane.checks.validators.questions import Problem, Question, answer
+from clusterplane.checks.validators.quota import quota_availability
+from clusterplane.checks.validators.selection import Chosen
 from clusterplane.checks.view.blueprint import View
 from clusterplane.checks.view.settings import Settings
+from clusterplane.findings import Finding
 
 GCSFUSE_ROLE = "gke.gcsfuse.profileUser"
 GKE_SERVICE_AGENT = "@container-engine-robot.iam.gserviceaccount.com"
+
+
+def check(view: View, chosen: Chosen, cloud: Cloud) -> list[Finding]:
+    asked = [(name, each) for name, inputs in chosen if name in QUESTIONS for each in QUESTIONS[name](view, **inputs)]
+    return answer(asked, cloud)
 
 
 def project_exists(view: View, project_id: Field) -> Iterator[Question]:
@@ -150,3 +158,16 @@ def _reservation(cloud: Cloud, project: str, zone: str, given: str, machine_type
     if machine_type and not found.must_be_named:
         return Problem(f'Reservation "{name}" cannot be asked for by name.', "Use ANY_RESERVATION, which draws on it.")
     return None
+
+
+QUESTIONS: dict[str, Callable[..., Iterator[Question]]] = {
+    "test_project_exists": project_exists,
+    "test_apis_enabled": apis_enabled,
+    "test_gcsfuse_iam_role_exists": gcsfuse_role_exists,
+    "test_region_exists": region_exists,
+    "test_zone_exists": zone_exists,
+    "test_machine_type_in_zone": machine_type_in_zone,
+    "test_disk_type_in_zone": disk_type_in_zone,
+    "test_reservation_exists": reservation_exists,
+    "test_quota_availability": quota_availability,
+}

@@ -1,6 +1,7 @@
 """Puts the online validators' questions to the cloud, all at once, and turns the answers into findings."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from clusterplane.checks.cloud import Cloud, CouldNotCheck
@@ -26,7 +27,6 @@ class Question(NamedTuple):
 
 def answer(questions: Sequence[tuple[str, Question]], cloud: Cloud) -> list[Finding]:
     """Each question comes with its validator's name."""
-    from concurrent.futures import ThreadPoolExecutor
 
     def ask(question: Question) -> Problem | None:
         try:

@@ -1,12 +1,18 @@
-"""Things that a blueprint declares and never uses."""
+"""The validators that need no cloud."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from clusterplane.checks.fields import Field, error
+from clusterplane.checks.rules.locations import check_zone
+from clusterplane.checks.validators.selection import Chosen
 from clusterplane.checks.view.blueprint import View
 from clusterplane.findings import Finding
 
 ALWAYS_USED = ("labels", "deployment_name", "project_id", "region", "zone")
+
+
+def check(view: View, chosen: Chosen) -> list[Finding]:
+    return [finding for name, inputs in chosen if name in CHECKS for finding in CHECKS[name](view, **inputs)]
 
 
 def unused_modules(view: View) -> Iterator[Finding]:
@@ -24,3 +30,14 @@ def unused_variables(view: View) -> Iterator[Finding]:
             variable = Field.at(node.key, name)
             hint = f"Remove it, or refer to it as $(vars.{name})."
             yield error("test_deployment_variable_not_used", f"Nothing uses the var {variable}.", hint, variable)
+
+
+def zone_in_region(view: View, project_id: Field, region: Field, zone: Field) -> Iterator[Finding]:
+    return check_zone(zone, region)  # the names alone tell
+
+
+CHECKS: dict[str, Callable[..., Iterator[Finding]]] = {
+    "test_module_not_used": unused_modules,
+    "test_deployment_variable_not_used": unused_variables,
+    "test_zone_in_region": zone_in_region,
+}
