@@ -148,3 +148,12 @@ def test_a_setting_resolves_to_what_the_module_will_see(workspace):
     assert resolver.setting(module, "name").value.references == (Reference("net", "network"),)
     assert resolver.upstream(module, "name") == [blueprint.modules["net"]]
     assert Resolver(blueprint, lambda reference: reference.name).setting(module, "name").value == "NETWORK"
+
+
+def test_a_var_that_picks_a_missing_entry_is_blamed_where_it_is_set(workspace):
+    text = blueprint_text(vars="size: small\ncounts: {small: 1, large: 8}\ncount: $(vars.counts[vars.size])")
+    error = workspace.error(text, deployment_file=workspace.write("vars:\n  size: Large", "deployment.yaml"))
+
+    assert (error.message, error.hint) == ('size cannot be "Large".', 'Did you mean "large"?')
+    assert error.position.file.endswith("deployment.yaml")
+    assert [each.position.line for each in error.related] == [6]

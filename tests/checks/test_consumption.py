@@ -81,7 +81,7 @@ def affinity(kind, *names):
     (affinity("SPECIFIC_RESERVATION", "held/reservationSubBlocks/s"), "error reservation @ SubBlocks"),
     (affinity("SPECIFIC_RESERVATION", ""), "error reservation @ name: ''"),
     (affinity("SPECIFIC_RESERVATION"), "error reservation @ specific_reservations"),
-    (affinity("SPECIFIC_RESERVATION", "one", "two"), "error reservation @ name: one"),
+    (affinity("SPECIFIC_RESERVATION", "one", "two"), "error reservation @ specific_reservations"),
     (affinity("NO_RESERVATION"), ""),
     (affinity("NO_RESERVATION", "one"), "error reservation @ NO_RESERVATION"),
     (pool(RESERVED, spot=True), "error reservation @ spot"),

@@ -83,6 +83,7 @@ RULE = {"name": "open", "allow": [{"protocol": "tcp"}]}
     (a3({"network_count": 3}), "error tcpx-networks @ network_count"),
     (a3({"mtu": 8896}), "error tcpx-mtu @ 8896"),
     ({"pool": A3}, "warning tcpx-off @ a3-highgpu-8g"),
+    ({"gpunets": TCPX, "pool": A3 | {"use": ["cluster"]}}, "error tcpx-networks @ a3-highgpu-8g"),
     (a3(threads_per_core=1), "warning tcpx-threads @ threads"),
     (a3(image_type="UBUNTU_CONTAINERD"), "error node-image @ UBUNTU"),
     (
@@ -101,9 +102,9 @@ RULE = {"name": "open", "allow": [{"protocol": "tcp"}]}
     ({"gpunets": {**FALCON, "network_profile": ABSENT}, "pool": H4D}, "error rdma-profile @ IRDMA"),
     ({"gpunets": {**FALCON, "network_interface_defaults": ABSENT}, "pool": H4D}, "error rdma-profile @ falcon"),
     ({"gpunets": FALCON}, "error rdma-machine @ IRDMA"),
-    ({"net2": ROCE, "firewall": {"use": ["net2"], "ingress_rules": [RULE]}}, "error roce-firewall @ name: open"),
+    ({"net2": ROCE, "firewall": {"use": ["net2"], "ingress_rules": [RULE]}}, "error roce-firewall @ ingress_rules"),
     ({"rdma": ROCE, "cluster": BY_ROCE, "pool": ULTRA | BY_ROCE}, ""),
-    ({"net2": {**ROCE, "firewall_rules": [RULE]}, "files": {"use": ["net2"]}}, "error roce-firewall @ name: open"),
+    ({"net2": {**ROCE, "firewall_rules": [RULE]}, "files": {"use": ["net2"]}}, "error roce-firewall @ firewall_rules"),
 )
 def test_extra_networks_must_suit_the_cluster_and_the_machine(tmp_path, changes, expected):
     assert_verdict(tmp_path, changes, expected)
@@ -137,6 +138,11 @@ A4X = {"machine_type": "a4x-highgpu-4g", "reservation_affinity": reserved()}
     ({"pool": tpu("2x2x2")}, "error tpu-topology @ 2x2x2"),
     ({**V5P, "pool": tpu("4x4x12", "ct5p-hightpu-4t")}, ""),
     ({**V5P, "pool": tpu("4x8x4", "ct5p-hightpu-4t")}, "error tpu-topology @ 4x8x4"),
+    ({"pool": tpu("4x4", "n2-standard-4")}, "error tpu-topology @ 4x4"),
+    (
+        {"pool": tpu("4x4") | {"static_node_count": None, "autoscaling_min_node_count": 2}},
+        "error tpu-node-count @ autoscaling_min",
+    ),
     ({"pool": tpu("4x4") | {"static_node_count": 8}}, "error tpu-node-count @ static_node_count"),
     ({"pool": tpu("4x8") | FLEX}, ""),
     ({"pool": tpu("4x8") | FLEX | {"autoscaling_max_node_count": 4}}, "error tpu-node-count @ autoscaling_max"),

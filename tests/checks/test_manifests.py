@@ -138,7 +138,7 @@ LOOP = "%{ for index in [1, 2, 3] ~}\n# ${index}\n%{ endfor ~}\n"
     (applying('$(ghpc_stage("all"))/a.yaml', **FOLDER), ""),
     (applying('$(ghpc_stage("all"))/c.yaml', **FOLDER), "error staged-file-missing @ c.yaml"),
     ({"apps": {"apply_manifests": [{"content": "kind: Secret"}]}}, "error manifest-invalid @ content"),
-    (queues("${quota}", "${quotas}"), "error template-variable @ quota: 16"),
+    (queues("${quota}", "${quotas}"), "error template-variable @ config_template_vars"),
     (queues("${quota}", "${quota +}"), "error template-invalid @ config_path"),
     (queues(quota=None), "error template-invalid @ quota: null"),
     (queues("  # checks\n", LOOP + "  typo: 1\n"), "error kueue-field @ typo"),

@@ -92,7 +92,7 @@ PATTERN_WHEN_A = {"triggers": {"a": True}, "dependent": "b", "pattern": "^x"}
         ("range", {"vars": ["a"], "min": 1, "max": 3}, {"a": 4}, "a: 4"),
         ("range", {"vars": ["a"], "min": 1}, {"a": "2"}, "a: '2'"),
         ("range", {"vars": ["a"], "max": 1, "length_check": True}, {"a": [7]}, None),
-        ("range", {"vars": ["a"], "max": 1, "length_check": True}, {"a": [0, 0]}, "- 0"),
+        ("range", {"vars": ["a"], "max": 1, "length_check": True}, {"a": [0, 0]}, "a:"),
         ("exclusive", {"vars": ["a", "b"]}, {"a": 1, "b": 0}, None),
         ("exclusive", {"vars": ["a", "b"]}, {"a": 1, "b": ["x"]}, "a: 1"),
         ("required", {"vars": ["a"]}, {"a": "x"}, None),

@@ -128,7 +128,8 @@ class Blueprint(NamedTuple):
     position: Position  # of the name
     directory: Path  # against which staged paths are resolved
     version: str  # of the program that expanded it; empty in a blueprint as first written
-    vars: dict[str, Node]
+    written: dict[str, Node]  # the vars as the user gave them
+    vars: dict[str, Node]  # and with the default labels
     values: dict[str, Value]  # the vars, evaluated
     groups: list[Group]
     modules: dict[str, Module]  # of every group, by id, in order

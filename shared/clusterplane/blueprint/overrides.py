@@ -22,6 +22,7 @@ def apply(blueprint: Blueprint, deployment: document.Item | None, options: Optio
     if options.backend_config:
         backend = _backend(options.backend_config, report)
     return blueprint._replace(
+        written={**blueprint.written, **variables},
         vars={**blueprint.vars, **variables},
         backend_defaults=backend or blueprint.backend_defaults,
         validators=_skipping(blueprint.validators, options.skip_validators),

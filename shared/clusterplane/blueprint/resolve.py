@@ -81,7 +81,7 @@ class Resolver:
     def var(self, name: str, *keys: str | int) -> Resolved:
         if name not in self._blueprint.vars:
             return Resolved(None, "absent", self._blueprint.position)
-        trail = self._trace(self._blueprint.vars[name], keys, f"the var {quoted(name)} takes it here")
+        trail = self._trace(self._written(name), keys, f"the var {quoted(name)} takes it here")
         return Resolved(_part(self._blueprint.values.get(name), keys), "var", *trail)
 
     def node(self, node: Node, *keys: str | int, taker: str = "it is used here") -> Resolved:
@@ -120,8 +120,11 @@ class Resolver:
                 related += self._ingredients(node.value)
                 break
             related.insert(0, Related(node.position, taker))
-            node, keys, taker = variables[str(name)], (*inner, *keys), f"the var {quoted(name)} passes it on here"
-        return node.position, tuple(related)
+            node, keys, taker = self._written(str(name)), (*inner, *keys), f"the var {quoted(name)} passes it on here"
+        return node.key if isinstance(node.value, list | dict) else node.position, tuple(related)
+
+    def _written(self, var: str) -> Node:
+        return self._blueprint.written.get(var, self._blueprint.vars[var])
 
     def _ingredients(self, expression: Expression) -> list[Related]:
         variables = self._blueprint.vars

@@ -49,13 +49,15 @@ def blueprint_of(item: Item, directory: Path, report: Report) -> Blueprint:
     fields = Fields(item, "A blueprint", _BLUEPRINT_KEYS, report)
     name = fields.name("blueprint_name", required=True)
     groups = [_group(each, report) for each in fields.elements("deployment_groups")]
+    written = fields.values("vars")
     has_url_or_version = any(fields.item(key).content for key in _BLUEPRINT_KEYS[-2:])
     return Blueprint(
         name=name.text,
         position=name.position,
         directory=directory,
         version=fields.name("ghpc_version").text,
-        vars=fields.values("vars"),
+        written=written,
+        vars=dict(written),
         values={},
         groups=[],
         modules={},

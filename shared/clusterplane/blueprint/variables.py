@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from clusterplane.blueprint.hcl.values import Unknown, Value
+from clusterplane.blueprint.hcl.values import MissingKey, Unknown, Value
 from clusterplane.blueprint.limits import LimitError
 from clusterplane.blueprint.model import Blueprint, Staged
 from clusterplane.blueprint.nodes import Expression, Node
 from clusterplane.blueprint.options import Options
-from clusterplane.blueprint.report import Report, quoted
+from clusterplane.blueprint.report import Report, choices, quoted
 from clusterplane.blueprint.scope import Scope, calls_in, staged_name
 from clusterplane.findings import Position, Related
 
@@ -89,8 +89,17 @@ class Evaluation:
         variables = self._blueprint.vars
         used = [each.name for each in expression.references if not each.module and each.name in variables]
         related = [Related(variables[name].position, f"{quoted(name)} is set here") for name in used[:3]]
-        message = f"This expression cannot be evaluated: {error}."
-        self._report.error("evaluation-failed", message, "Mend it, or the vars that it uses.", position, *related)
+        message, hint = f"This expression cannot be evaluated: {error}.", "Mend it, or the vars that it uses."
+        if isinstance(error, MissingKey):
+            hint = choices(error.key, error.keys, hint)
+            # Where a var picks an entry out of a table, it is the var that is wrong.
+            if picker := next((name for name in used if variables[name].value == error.key), None):
+                message, related = (
+                    f"{picker} cannot be {quoted(error.key)}.",
+                    [Related(position, "it is looked up here")],
+                )
+                position = variables[picker].position
+        self._report.error("evaluation-failed", message, hint, position, *related)
 
     def _in_dependency_order(self) -> Iterator[str]:
         """Depth first, but without recursion: a chain of vars can be long."""

@@ -118,15 +118,17 @@ class Field:
 
 def joined(*parts: Field | str) -> Field:
     """A name that is put together from fields and fixed text. It is unknown unless every field holds text."""
-    first, *others = sorted((part for part in parts if isinstance(part, Field)), key=_blame, reverse=True)
+    fields = (part for part in parts if isinstance(part, Field))
+    first, *others = sorted(fields, key=lambda part: _blame(part, part is parts[0], part is parts[-1]), reverse=True)
     texts = [part.value if isinstance(part, Field) else part for part in parts]
     return first.derive("".join(texts) if all(isinstance(text, str) for text in texts) else Unknown(), *others)
 
 
-def _blame(part: Field) -> tuple[bool, int]:
-    """A bad name is laid to the part with a character that names do not take, or else to the longest."""
+def _blame(part: Field, is_first: bool, is_last: bool) -> tuple[bool, int]:
+    """A bad name is laid to the part with a character that names do not take there, or else to the longest."""
     text = part.text or ""
-    return bool(text.strip(NAME_CHARACTERS)), len(text)
+    has_bad_end = (is_first and text[:1].isdigit()) or (is_last and text.endswith("-"))
+    return has_bad_end or bool(text.strip(NAME_CHARACTERS)), len(text)
 
 
 def error(rule: str, message: str, hint: str, *fields: Field) -> Finding:

@@ -63,7 +63,7 @@ def _excerpt(position: Position, width: int, style: str, note: str, read_line: R
     start = max(0, min(column - 1 - _WIDTH // 3, len(line) - _WIDTH))
     before = "..." * (start > 0) + _safe(line[start : column - 1])
     rest = _safe(line[column - 1 : start + _WIDTH])
-    word = re.match(r"""\$\([^()]*\)|"[^"]*"|'[^']*'|[^\s,:\[\]{}()]+|.?""", rest)
+    word = re.match(r"""\$\((?:[^()]|\([^()]*\))*\)|"[^"]*"|'[^']*'|[^\s,:\[\]{}()]+|.?""", rest)
     marks = ("-" if note else "^") * max(1, _columns(word[0] if word else ""))
     yield f"{_styled(f'{number:{width}} |', 'frame')} {before}{rest}{'...' * (len(line) > start + _WIDTH)}"
     yield f"{gap} {_styled('|', 'frame')} {' ' * _columns(before)}{_styled(f'{marks} {note}'.rstrip(), style)}"

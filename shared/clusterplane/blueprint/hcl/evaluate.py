@@ -11,6 +11,7 @@ from clusterplane.blueprint.hcl.parser import parse
 from clusterplane.blueprint.hcl.syntax import Tree
 from clusterplane.blueprint.hcl.values import (
     EvaluationError,
+    MissingKey,
     Reference,
     Unknown,
     Value,
@@ -206,7 +207,7 @@ def _index(collection: Value, key: Value) -> Value:
         raise EvaluationError(f"{kind_of(collection)} has no elements or attributes")
     name = to_string(key)
     if name not in collection:
-        raise EvaluationError(f'the map has no key "{name[:40]}"')
+        raise MissingKey(name, list(collection))
     return collection[name]
 
 

@@ -35,6 +35,13 @@ class EvaluationError(Exception):
     """An expression has no value."""
 
 
+class MissingKey(EvaluationError):
+    def __init__(self, key: str, keys: list[str]) -> None:
+        super().__init__(f'the map has no key "{key[:40]}"')
+        self.key = key
+        self.keys = keys
+
+
 def unknowns(value: Value) -> Iterator[Unknown]:
     if isinstance(value, Unknown):
         yield value

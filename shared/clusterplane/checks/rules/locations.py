@@ -63,17 +63,17 @@ def _zone_count(pool: Pool) -> Iterator[Finding]:
     zones, count = pool.settings["zones"], pool.zone_count
     if count is None or count == 1:
         return
-    needs = {
-        "is a multi-host TPU slice": pool.is_multi_host,
-        "has compact placement": pool.is_compact,
-        "uses RDMA": any(nic.is_rdma for nic in pool.nics),
-    }
-    reason = next((reason for reason, applies in needs.items() if applies), None)
+    needs = [
+        (pool.is_multi_host, "is a multi-host TPU slice", pool.topology),
+        (pool.is_compact, "has compact placement", pool.placement["type"]),
+        (any(nic.is_rdma for nic in pool.nics), "uses RDMA", pool.settings["additional_networks"]),
+    ]
+    reason, cause = next(((reason, cause) for applies, reason, cause in needs if applies), ("", zones))
     spread = f"{count} zones" if zones.is_set else "every zone of its cluster"
     static = pool.settings["static_node_count"]
     if reason:
         message = f"{pool} {reason}, so it needs exactly one zone, and it spans {spread}."
-        yield error("single-zone", message, "Set `zones` to one zone.", zones, pool.machine_type)
+        yield error("single-zone", message, "Set `zones` to one zone.", zones, cause, pool.heading)
     elif zones.is_unset and static.number:
         message = f"{pool} gets {static} nodes in {spread}, which usually makes {static.number * count}."
         yield warning("count-per-zone", message, "Set `zones` to say where the nodes go.", static)

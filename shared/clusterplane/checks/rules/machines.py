@@ -16,6 +16,7 @@ def check(view: View) -> Iterator[Finding]:
         yield from check_machine_type(pool.machine_type)
         yield from check_boot_disk(pool.machine_type, pool.settings["disk_type"])
         yield from check_gpus(pool.machine_type, pool.settings["guest_accelerator"])
+        yield from check_attached_gpu(pool.machine_type, pool.settings["guest_accelerator"][0]["type"])
         yield from _local_ssds(pool)
         if pool.machine:
             yield from _image(pool, pool.machine)
@@ -40,13 +41,10 @@ def check_boot_disk(machine_type: Field, disk_type: Field) -> Iterator[Finding]:
 def check_gpus(machine_type: Field, accelerators: Field) -> Iterator[Finding]:
     """`accelerators` is one `{type, count}` or a list of them."""
     machine = machines.find(machine_type.text or "")
-    if machine is None:
+    if machine is None or machine.family == "n1":  # N1 is the one family to which GPUs are attached by choice
         return
     for entry in [accelerators] if accelerators.entries else accelerators.items:
         kind, count = entry["type"], entry["count"]
-        if machine.family == "n1":  # the one family to which GPUs are attached by choice
-            yield from _attachable(kind, machine_type)
-            continue
         if machine.accelerator_kind != "gpu":
             if kind.text and count.number != 0:
                 hint = f"Remove {accelerators.name}, or choose a machine type with GPUs."
@@ -60,8 +58,10 @@ def check_gpus(machine_type: Field, accelerators: Field) -> Iterator[Finding]:
             yield error("gpu-mismatch", f"{message}, not {count}.", hint, count, machine_type)
 
 
-def _attachable(kind: Field, machine_type: Field) -> Iterator[Finding]:
-    owners = [machine.name for machine in machines.listed() if kind.text and machine.accelerator == kind.text]
+def check_attached_gpu(machine_type: Field, kind: Field) -> Iterator[Finding]:
+    if not (kind.text and (machine_type.text or "").startswith("n1-")):
+        return
+    owners = [machine.name for machine in machines.listed() if machine.accelerator == kind.text]
     if owners:
         message = f"{kind} cannot be attached to {machine_type}: it comes built into its own machine types."
         yield error("gpu-mismatch", message, f"Choose from {', '.join(owners)}.", kind, machine_type)

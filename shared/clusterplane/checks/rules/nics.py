@@ -28,9 +28,11 @@ def check(view: View) -> Iterator[Finding]:
             for pool in cluster.pools:
                 yield from _multi_networking(pool, cluster)
                 yield from _own_networks(pool, cluster)
+    unattached = (each for each in view.clusters if each.nics and not any(pool.nics for pool in each.pools))
+    spare = {pool: cluster.nics for cluster in unattached for pool in cluster.pools}
     for pool in view.pools:
         yield from _network_count(pool)
-        yield from _tcpx(pool)
+        yield from _tcpx(pool, spare.get(pool, []))
         for nic in pool.nics:
             yield from _fabric(pool, nic)
 
@@ -84,14 +86,19 @@ def _counts(pool: Pool) -> list[Field]:
     return [*(owner["network_count"] for owner in owners), pool.settings["additional_networks"], pool.machine_type]
 
 
-def _tcpx(pool: Pool) -> Iterator[Finding]:
+def _tcpx(pool: Pool, spare: list[Nic]) -> Iterator[Finding]:
+    """`spare` are the cluster's extra networks, if none of its pools is attached to any."""
     machine = pool.machine
     if machine is None or machine.fabric not in ("tcpx", "tcpxo") or pool.settings["additional_networks"].is_unknown:
         return
     hint = f"Use a multivpc module with network_count {machine.extra_gvnics} and mtu {TCPX_MTU}."
     if not pool.nics and not pool.uses_dranet:
         message = f"{pool} has no GPU networks, so jobs across its nodes will be slow."
-        yield warning("tcpx-off", message, hint, pool.machine_type)
+        if len(spare) >= machine.extra_gvnics:
+            hint = "Its cluster has them, and no pool is on them. Add their module to the pool's `use`."
+            yield error("tcpx-networks", message, hint, pool.machine_type, spare[0].entry)
+        else:
+            yield warning("tcpx-off", message, hint, pool.machine_type)
     elif 0 < len(pool.nics) < machine.extra_gvnics:
         message = f"GPUDirect on {machine.name} needs {machine.extra_gvnics} extra networks, not {len(pool.nics)}."
         yield error("tcpx-networks", message, hint, *_counts(pool))

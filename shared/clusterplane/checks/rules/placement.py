@@ -20,6 +20,10 @@ def check(view: View) -> Iterator[Finding]:
             yield from _topology(pool, pool.machine)
         elif pool.machine:
             yield from _size(pool, pool.machine)
+            # A workload policy hands a GPU topology on under this name too.
+            if pool.topology.text and not pool.owner.upstream("placement_policy"):
+                message = f"{pool.machine.name} has no TPUs, so it takes no tpu_topology."
+                yield error("tpu-topology", message, "Remove it, or choose TPUs.", pool.topology, pool.machine_type)
 
 
 def _size(pool: Pool, machine: Machine) -> Iterator[Finding]:
@@ -50,6 +54,9 @@ def _topology(pool: Pool, machine: Machine) -> Iterator[Finding]:
         message = f"A {topology.text} slice of {machine.name} is exactly {nodes} nodes, not {size.limit}."
         hint = f"Set {size.limit.name} to {nodes}. For more slices, set num_slices."
         yield error("tpu-node-count", message, hint, size.limit, topology)
+    elif pool.is_autoscaled and 0 < (pool.limits[0].number or 0) < nodes:
+        message = f"A {topology.text} slice has all of its {nodes} nodes or none, never {pool.limits[0]}."
+        yield error("tpu-node-count", message, f"Set {pool.limits[0].name} to 0.", pool.limits[0], topology)
     elif nodes > 1 and machine.tpu_generation == "tpu7x" and pool.placement["name"].is_unset:
         message = "A multi-host tpu7x slice takes its topology from a workload policy."
         hint = "`use` a resource-policy module of type HIGH_THROUGHPUT with this accelerator_topology."
