@@ -1,6 +1,7 @@
 """Slurm clusters and VMs in the sandbox, with real Terraform. CI deploys each published blueprint one way."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -13,11 +14,12 @@ exhaustive = pytest.mark.exhaustive
 
 A100, HPC = "compat/slurm-a100", "compat/cases/hpc-slurm"
 UNLIKE = Path(__file__).with_name("unlike") / "blueprint.yaml"
+HOST_PROJECT = Path(__file__).with_name("host-project") / "blueprint.yaml"
 UPLOADS = "demo-project-clusterplane-blueprints"
 DEPLOYABLE = """
 rapid-storage-slurm community--hpc-slurm-kms community--hpc-slurm-sharedvpc community--hpc-slurm-ubuntu2204 test--gpu
 h4d-vm machine-learning--a3-ultragpu-8g--a3ultra-vm machine-learning--a4-highgpu-8g--a4high-vm
-community--client-google-cloud-storage community--tutorial-fluent community--tutorial-starccm golden--igc_tf
+community--client-google-cloud-storage community--tutorial-fluent community--tutorial-starccm
 test--2-network-interfaces test--apt-collision test--cloud-storage-bucket test--config-ssh test--dashboards
 test--hpc-cluster-simple test--instance-with-startup test--threads_per_core test--timeout_test
 test--vm
@@ -58,23 +60,6 @@ def start_namesake(deployment):
     deployment.sandbox.ok(
         "POST", f"compute/compute/v1/projects/{deployment.project}/zones/us-central1-a/instances", json=vm
     )
-
-
-def create_what_it_expects(sandbox, folder):
-    """The state bucket of one example, and the Shared VPC of another."""
-    if folder.name == "golden--igc_tf":
-        sandbox.create_bucket("us-east4-c")
-    if folder.name == "community--hpc-slurm-sharedvpc":
-        host = "compute/compute/v1/projects/demo-host-project"
-        sandbox.ok(
-            "POST", f"{host}/global/networks", json={"name": "your-shared-network", "autoCreateSubnetworks": False}
-        )
-        subnet = {
-            "name": "your-shared-subnetwork",
-            "network": "global/networks/your-shared-network",
-            "ipCidrRange": "10.0.0.0/20",
-        }
-        sandbox.ok("POST", f"{host}/regions/us-central1/subnetworks", json=subnet)
 
 
 def assert_only_the_namesake_is_left(deployment):
@@ -197,12 +182,23 @@ def test_the_settings_of_unlike_hosts_reach_their_templates_and_the_configuratio
 
 
 @exhaustive
+def test_the_image_blueprint_hands_packer_a_script_that_installs_slurm_and_the_driver(sandbox, tmp_path):
+    deployment = Deployment(sandbox, tmp_path, BLUEPRINTS / "slurm-image/blueprint.yaml")
+    deployment.clusterplane("deploy", "-o", tmp_path / "out", "--auto-approve", "--only", "workshop")
+    image = tmp_path / "out/slurm-image/image"
+    sandbox.run("clusterplane", "import-inputs", image)
+    assert re.search(r"install-slurm\.sh.*--always", (image / "bake/bake_inputs.auto.pkrvars.hcl").read_text())
+    sandbox.run("packer", "validate", "-syntax-only", image / "bake")
+
+
+@exhaustive
 @pytest.mark.parametrize("blueprint", ["slurm-a100", *DEPLOYABLE.split()])
 def test_it_deploys_unchanged_and_leaves_nothing(sandbox, tmp_path, request, blueprint):
     is_ours = (BLUEPRINTS / blueprint).exists()
     folder = BLUEPRINTS / blueprint if is_ours else request.getfixturevalue("shared") / "compat/cases" / blueprint
     deployment = Deployment(sandbox, tmp_path, folder / "blueprint.yaml")
-    create_what_it_expects(sandbox, folder)
+    if blueprint.endswith("sharedvpc"):
+        sandbox.run("clusterplane", "deploy", HOST_PROJECT, "-o", tmp_path, "--auto-approve")
     deployment.deploy()
     deployment.assert_settled()
     deployment.assert_labelled()

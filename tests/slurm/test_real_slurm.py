@@ -182,6 +182,14 @@ def test_a_quota_error_is_tried_three_times_and_then_left_alone(cluster):
     )
 
 
+def test_a_controller_without_permission_says_so_on_the_job(cluster):
+    cluster.sandbox.fault("permission", method="compute.instances.*")
+    job = cluster.submit("-p", "a1")
+    assert (
+        "permission" in cluster.wait_for(lambda: "next try" in (said := cluster.job(job)["comment"]) and said).lower()
+    )
+
+
 def test_a_changed_partition_reaches_the_same_controller_and_a_cpu_job_runs_on_a_real_slurmd(cluster):
     deployment, controller = cluster.deployment, cluster.controller
     controller_id = deployment.vms()["gpupoc-controller"]["id"]
@@ -203,6 +211,7 @@ def test_a_changed_partition_reaches_the_same_controller_and_a_cpu_job_runs_on_a
 
 def test_a_static_node_is_started_and_started_again_when_its_vm_vanishes(cluster):
     with cluster.changed_config() as config:
+        config["conf"]["TopologyPlugin"] = "topology/tree"
         config["nodesets"][0] |= {
             "static": 1,
             "machine_type": "n1-standard-1",

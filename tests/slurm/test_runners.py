@@ -1,5 +1,8 @@
+import subprocess
+
 import pytest
 
+from clusterplane.assets import BLUEPRINTS
 from vm_boot.runners import RunnerFailed, run_all
 
 
@@ -40,3 +43,11 @@ def test_a_playbook_is_run_on_this_host_only(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
     run_all([{"type": "ansible-local", "destination": "site.yml", "content": "- hosts: all", "args": "-e a=b"}])
     assert (tmp_path / "out").read_text() == "--connection=local --inventory=localhost, -e a=b\n- hosts: all"
+
+
+def test_a_hook_runs_its_scripts_in_order_and_fails_with_the_first_that_does(tmp_path):
+    hook = (BLUEPRINTS / "community/modules/internal/slurm-cluster/scripts/run-hooks.sh").read_text()
+    files = {"prolog": hook, "prolog.d/1": "echo one", "prolog.d/2": "exit 4", "prolog.d/3": "echo three"}
+    run_all({"type": "data", "destination": f"{tmp_path}/{name}", "content": text} for name, text in files.items())
+    result = subprocess.run([tmp_path / "prolog"], env={}, capture_output=True, text=True)
+    assert (result.stdout, result.returncode) == ("one\n", 4)

@@ -9,7 +9,6 @@ import socket
 import subprocess
 import sys
 import threading
-from pathlib import Path
 from urllib.parse import quote
 
 import pytest
@@ -54,8 +53,8 @@ def loopback_settings(folder):
 class Deployment(clusters.Deployment):
     @property
     def group(self):
-        """The last that was applied; not every blueprint calls it primary."""
-        return max(self.folder.glob("out/*/*/.terraform"), key=lambda path: path.stat().st_mtime).parent
+        """Not every blueprint calls it primary."""
+        return max(self.folder.glob("out/*/*/main.tf")).parent
 
     def named(self, collection):
         return {body["name"]: body for body in self.resources(f"/{collection}/").values()}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clusterplane.checks.fields import Field, error
 from clusterplane.checks.rules.locations import check_zone
-from clusterplane.checks.rules.machines import check_boot_disk, check_gpus, check_machine_type
+from clusterplane.checks.rules.machines import check_attached_gpu, check_boot_disk, check_gpus, check_machine_type
 from clusterplane.checks.view import slurm
 from clusterplane.checks.view.blueprint import View
 from clusterplane.checks.view.settings import Settings
@@ -36,10 +36,7 @@ def _machine(settings: Settings) -> Iterator[Finding]:
     if machine is None:
         return
     gpu = settings["gpu"].otherwise(settings["guest_accelerator"][0])
-    home = next((each for each in machines.listed() if gpu["type"].text and each.accelerator == gpu["type"].text), None)
-    if machine.family == "n1" and home:
-        message = f"{gpu['type']} cannot be attached to {machine.name}."
-        yield error("gpu-mismatch", message, f"Use a machine type such as {home.name}.", gpu["type"], machine_type)
+    yield from check_attached_gpu(machine_type, gpu["type"])
     maintenance = settings["on_host_maintenance"]
     if maintenance.text == "MIGRATE" and maintenance.is_written and (machine.accelerator_count or gpu["count"].number):
         message = "A VM with GPUs cannot live-migrate."

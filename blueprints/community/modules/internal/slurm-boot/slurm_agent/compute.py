@@ -33,6 +33,10 @@ class Failure(NamedTuple):
     reason: str
     passing: bool  # likely to pass by itself, as a stock-out does and a quota does not
 
+    @staticmethod
+    def of(error: gce.ApiError) -> "Failure":
+        return Failure(f"{error.reason}: {error}", error.transient)
+
 
 class Compute:
     def __init__(self, config: Config) -> None:
@@ -79,7 +83,7 @@ class Compute:
                 scope, body["locationPolicy"] = f"regions/{nodeset.region}", self._location_policy(nodeset)
             return self._failure(self._wait(gce.call("POST", f"{self._project}/{scope}/instances/bulkInsert", body)))
         except gce.ApiError as error:
-            return Failure(f"{error.reason}: {error}", error.transient)
+            return Failure.of(error)
 
     def delete(self, vms: Iterable[Vm]) -> None:
         started = [self._start_deleting(f"zones/{vm.zone}/instances/{vm.name}") for vm in vms]

@@ -105,7 +105,14 @@ def files(config: Config, machines: Mapping[str, MachineType]) -> Dict[str, str]
         "slurm.conf": "\n".join(lines) + "\n",
         "gres.conf": "".join(devices),
         "cgroup.conf": config.cgroup_conf or CGROUP_CONF,
+        "topology.conf": _topology(nodes),
     }
+
+
+def _topology(nodes: Mapping[str, Dict[str, str]]) -> str:
+    """Read only under topology/tree, which then keeps a job within one nodeset where it can."""
+    switches = [f"SwitchName={name} Nodes={node['NodeName']}\n" for name, node in nodes.items()]
+    return "".join(switches) + f"SwitchName=all Switches={','.join(nodes)}\n"
 
 
 def _node(nodeset: Nodeset, found: Shape) -> Dict[str, str]:

@@ -3,11 +3,12 @@
 import logging
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Dict, Iterator, List, Mapping, NamedTuple, Sequence
+from typing import Dict, Iterator, List, Mapping, NamedTuple, Sequence, Tuple
 
 from slurm_agent import backoff, slurm
 from slurm_agent.compute import Compute, Failure
 from slurm_agent.config import Config, Nodeset, nodeset_name
+from vm_boot.gce import ApiError
 
 MOST_PER_REQUEST = 1000
 MOST_PER_POLICY = 150
@@ -38,14 +39,9 @@ def batches(nodeset: Nodeset, wanted: Sequence[str], jobs: Mapping[str, List[str
 def resume(config: Config, names: Sequence[str]) -> None:
     started = time.time()
     compute, jobs = Compute(config), slurm.starting_jobs()
-    existing = [vm for name, vm in compute.vms().items() if name in names]
-    compute.delete(vm for vm in existing if not vm.is_running)
-    running = {vm.name for vm in existing if vm.is_running}
 
     def create(batch: Batch) -> None:
-        logging.info("creating %s", ",".join(batch.names))
-        failure = compute.create(batch.nodeset, batch.names, all_or_none=batch.all_or_none, compact=batch.compact)
-        missing = sorted(set(batch.names) - set(compute.vms()))
+        missing, failure = _create(compute, batch)
         if missing:
             reason = _hold_back(batch.nodeset, failure, started)
             for job in (job for job, nodes in jobs.items() if set(nodes).intersection(missing)):
@@ -53,11 +49,10 @@ def resume(config: Config, names: Sequence[str]) -> None:
             slurm.set_state(missing, "down", reason)  # which requeues their jobs
             slurm.set_state(missing, "power_down_force")  # or they would wait out ResumeTimeout
 
-    wanted = _by_nodeset(config, [name for name in names if name not in running])
+    wanted = _by_nodeset(config, names)
+    planned = [batch for name, nodes in wanted.items() for batch in batches(config.nodesets[name], nodes, jobs)]
     with ThreadPoolExecutor(16) as pool:
-        list(
-            pool.map(create, [b for name, nodes in wanted.items() for b in batches(config.nodesets[name], nodes, jobs)])
-        )
+        list(pool.map(create, planned))
 
 
 def resume_failed(config: Config, names: Sequence[str]) -> None:
@@ -87,6 +82,21 @@ def job_ended(config: Config, partition: str, names: Sequence[str]) -> None:
         static = {node for nodeset in config.nodesets.values() for node in nodeset.static_nodes}
         used = [node for node in slurm.nodes().values() if node.name in names and node.name not in static]
         slurm.retire([node.name for node in used if node.is_serving and "DRAIN" not in node.flags], "its job ended")
+
+
+def _create(compute: Compute, batch: Batch) -> Tuple[List[str], Failure]:
+    """The nodes that have no VM afterwards, and why."""
+    try:
+        existing = [vm for name, vm in compute.vms().items() if name in batch.names]
+        compute.delete(vm for vm in existing if not vm.is_running)
+        names = sorted(set(batch.names) - {vm.name for vm in existing if vm.is_running})
+        if not names:
+            return [], Failure("", passing=True)
+        logging.info("creating %s", ",".join(names))
+        failure = compute.create(batch.nodeset, names, all_or_none=batch.all_or_none, compact=batch.compact)
+        return sorted(set(names) - set(compute.vms())), failure
+    except ApiError as error:  # the controller's account may not even list VMs
+        return batch.names, Failure.of(error)
 
 
 def _hold_back(nodeset: Nodeset, failure: Failure, started: float) -> str:
