@@ -82,6 +82,12 @@ def test_the_level_decides_what_a_failed_validator_does(run, level, status, is_s
     assert (result.exit_code, "spare" in result.stderr) == (status, is_shown)
 
 
+def test_a_short_flag_may_be_joined_to_its_value_by_an_equals_sign(run):
+    assert run(verbs.expand, VALID, "-l=IGNORE -o=a=b.yaml").exit_code == 0
+    assert run(verbs.expand, VALID, "--out -o=c.yaml").exit_code == 0
+    assert {path.name for path in Path().glob("*.yaml")} == {"blueprint.yaml", "a=b.yaml", "-o=c.yaml"}
+
+
 def test_only_validate_needs_staged_files_to_exist(run):
     text = blueprint_text(vm('name: $(ghpc_stage("absent"))'))
     assert [run(verb, text).exit_code for verb in (verbs.validate, verbs.expand)] == [1, 0]

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -45,6 +46,22 @@ class Switch(click.Option):
             return name if click.BOOL.convert(word, self, ctx) else off
 
         parser.parse_args = lambda args: parse_args([respelt(argument) for argument in args])
+
+
+class _OnEveryVerb(Switch):
+    """Also has its verb read `-o=out` as `gcluster` does; to click, the value would be `=out`."""
+
+    def add_to_parser(self, parser: Any, ctx: click.Context) -> None:
+        super().add_to_parser(parser, ctx)
+        options = (each for each in ctx.command.params if isinstance(each, click.Option) and not each.is_flag)
+        valued = {name for option in options for name in option.opts}
+        parse_args = parser.parse_args
+
+        def respelt(previous: str, argument: str) -> list[str]:
+            is_joined = argument[:2] in valued and argument[2:3] == "=" and previous not in valued
+            return argument.split("=", 1) if is_joined else [argument]
+
+        parser.parse_args = lambda args: parse_args([part for pair in pairwise(["", *args]) for part in respelt(*pair)])
 
 
 def csv_list(ctx: click.Context, param: click.Parameter, records: Sequence[str]) -> tuple[str, ...]:
@@ -90,7 +107,9 @@ def blueprint_options(command: Command) -> Command:
 
 def global_options(command: Command) -> Command:
     """For the root command and for each verb, because they may come before the verb or after it."""
-    colour = click.option("--no-color", cls=Switch, expose_value=False, callback=_no_colour, help="Use no colour.")
+    colour = click.option(
+        "--no-color", cls=_OnEveryVerb, expose_value=False, callback=_no_colour, help="Use no colour."
+    )
     downloads = click.option(
         "--download-dependencies",
         cls=Switch,
