@@ -9,7 +9,7 @@ import statistics
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -48,7 +48,9 @@ def counting(plane: Plane) -> Iterator[Counter[str]]:
 
         return wrapper
 
-    store = {name: counted("store", getattr(plane.store, name), name != "commit") for name in ("get", "find", "commit")}
+    store: dict[str, Any] = {
+        name: counted("store", getattr(plane.store, name), name != "commit") for name in ("get", "find", "commit")
+    }
     pool = urllib3.HTTPConnectionPool
     with (
         mock.patch.multiple(plane.store, **store),
@@ -78,7 +80,7 @@ def upload_event(plane: Plane, name: str, scratch: Path) -> dict[str, object]:
     return {**stored._asdict(), "bucket": bucket, "timeCreated": stored.created.isoformat(), "created": None}
 
 
-def message_event(command: dict[str, str], message_id: str) -> dict[str, object]:
+def message_event(command: Mapping[str, object], message_id: str) -> dict[str, object]:
     data = base64.b64encode(json.dumps(command).encode()).decode()
     return {"message": {"data": data, "messageId": message_id, "publishTime": datetime.now(UTC).isoformat()}}
 
@@ -174,12 +176,13 @@ def _reads(plane: Plane, size: int) -> dict[str, int]:
     def ask(**command: object) -> None:
         assert triggers.call(plane, deployments.handle, {}, json.dumps(command).encode())["ok"]
 
-    reads = {}
-    for measure, call in {
+    calls: dict[str, Callable[[], object]] = {
         "`status`": partial(ask, action="status", deployment="d7"),
         "a page of `list`": partial(ask, action="list", limit=50),
         "an idle sweep": partial(triggers.sweep, plane),
-    }.items():
+    }
+    reads = {}
+    for measure, call in calls.items():
         with counting(plane) as counts:
             call()
         reads[measure] = counts["documents"]

@@ -33,7 +33,7 @@ def processes(commands: Sequence[Command], rounds: int) -> list[Cost]:
 
 def _run(command: Command) -> Cost:
     # A child's peak memory starts at its parent's, so a small process stands between.
-    launcher = [sys.executable, "-S", Path(__file__).with_name("launcher.py")]
+    launcher: Command = [sys.executable, "-S", Path(__file__).with_name("launcher.py")]
     launched = subprocess.run([*launcher, *command], capture_output=True, text=True)
     assert launched.returncode == 0, launched.stderr
     return Cost(*map(float, launched.stdout.split()))

@@ -22,7 +22,7 @@ def seconds(duration: str) -> float:
 
 
 def accepted(asked: Json, built_in: dict[str, str]) -> Json:
-    build = {"timeout": "3600s", "queueTtl": "3600s"} | asked
+    build: Json = {"timeout": "3600s", "queueTtl": "3600s"} | asked
     options = build.setdefault("options", {})
     for option, names in OPTION_NAMES.items():
         if options.get(option) in names:

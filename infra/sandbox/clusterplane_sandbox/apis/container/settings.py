@@ -55,7 +55,7 @@ def complete_pool(asked: Json, cluster: Json) -> Json:
         if zone not in places.ZONES or places.region_of(zone) != places.region_of(cluster["location"]):
             raise errors.invalid(f'Specified location "{zone}" is not a zone in the region of {cluster["location"]}.')
     group = f"gke-{cluster['name'][:20]}-{name[:16]}-{zlib.crc32((cluster['selfLink'] + name).encode()):08x}-grp"
-    pool = asked | {
+    pool: Json = asked | {
         "selfLink": f"{cluster['selfLink']}/nodePools/{name}",
         "locations": zones,
         "version": versions.resolve(asked.get("version"), cluster["currentMasterVersion"]),

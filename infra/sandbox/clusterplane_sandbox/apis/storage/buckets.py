@@ -71,7 +71,8 @@ class Buckets:
     @serves("storage.buckets.getStorageLayout")
     def layout(self, call: Call) -> Json:
         bucket = self.get(call)
-        kept = {name: bucket[name] for name in ("location", "locationType", "hierarchicalNamespace") if name in bucket}
+        layout = ("location", "locationType", "hierarchicalNamespace")
+        kept: Json = {name: bucket[name] for name in layout if name in bucket}
         return {"bucket": bucket["name"], **kept}
 
     @serves("storage.managedFolders.list", "storage.folders.list")
