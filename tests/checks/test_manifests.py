@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from clusterplane.checks.rules.kueue_schema import SPECS
+from clusterplane.checks.rules.kueue_schema import QUANTITY, SPECS
 from clusterplane.checks.run import check
 from support.checking import A3, COMPACT, FLEX, QUEUED, TCPX, assert_verdict, cases, compiled, line_of, reserved
 
@@ -81,6 +81,8 @@ REMOTE = [{"source": "https://example.com/more.yaml"}]
     (queues("namespaceSelector", "namespaceSelecter"), "error kueue-field @ namespaceSelecter"),
     (queues("# checks", "brandNew: 1", version="0.99.0"), "warning kueue-field-unconfirmed @ brandNew"),
     (queues("# checks", "queueingStrategy: FIFO"), "error kueue-field @ FIFO"),
+    (queues(quota="1.5Ti"), ""),
+    (queues(quota="64GB"), "error kueue-field @ nominalQuota"),
     (queues(", nominalQuota: ${quota}", ""), "error kueue-field @ resources"),
     (queues("effect: NoSchedule", "effect: NO_SCHEDULE"), "error taint-effect @ NO_SCHEDULE"),
     (queues("- name: h100", "- name: h10"), "error kueue-reference @ - name: h10"),
@@ -164,6 +166,9 @@ def differences(shape, schema, path):
             yield from differences(inner, schema["properties"].get(name.rstrip("!"), {}), f"{path}.{name}")
     elif isinstance(shape, list):
         yield from differences(shape[0], schema["items"], path)
+    elif shape == QUANTITY:
+        if not schema.get("x-kubernetes-int-or-string"):
+            yield path
     elif "properties" in schema.get("items", schema) if shape is None else set(shape) != set(schema["enum"]):
         yield path
 

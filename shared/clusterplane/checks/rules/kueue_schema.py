@@ -1,5 +1,6 @@
 """The fields of Kueue's objects. Kubernetes refuses or silently drops any other."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,8 +14,9 @@ GROUP = "kueue.x-k8s.io"
 DESCRIBED_RELEASE = "0.17."
 
 # A dict is an object, whose required fields end in `!`; a list holds its one element; a tuple is a choice of
-# strings; None is anything.
+# strings; QUANTITY is one; None is anything.
 Shape = Any
+QUANTITY = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?"
 
 
 def _fields(names: str, **shaped: Shape) -> Shape:
@@ -22,7 +24,7 @@ def _fields(names: str, **shaped: Shape) -> Shape:
 
 
 _STOP = ("None", "Hold", "HoldAndDrain")
-_QUOTA = _fields("name! nominalQuota! borrowingLimit lendingLimit")
+_QUOTA = {"name!": None, "nominalQuota!": QUANTITY, "borrowingLimit": QUANTITY, "lendingLimit": QUANTITY}
 _V1BETA2 = {
     "AdmissionCheck": _fields("controllerName! parameters", parameters=_fields("apiGroup! kind! name!")),
     "ClusterQueue": _fields(
@@ -85,7 +87,12 @@ def check(view: View) -> Iterator[Finding]:
 def _conform(manifest: Manifest, given: Field, shape: Shape, is_described: bool) -> Iterator[Finding]:
     if shape is None or given.value is None or given.is_unknown:
         return
-    if isinstance(shape, tuple):
+    if shape == QUANTITY:
+        if not re.fullmatch(QUANTITY, str(given.value)):
+            yield error(
+                "kueue-field", f"{given.name} cannot be {given}.", "Write a quantity, such as 8 or 64Gi.", given
+            )
+    elif isinstance(shape, tuple):
         if given.value not in shape:
             yield error("kueue-field", f"{given.name} cannot be {given}.", f"Choose from {', '.join(shape)}.", given)
     elif not isinstance(given.value, type(shape)):
