@@ -91,6 +91,19 @@ def test_a_broken_pool_that_terraform_never_recorded_is_cleared_away(deployment,
     assert in_sandbox.ok("GET", address)["status"] == "RUNNING"
 
 
+def test_a_healthy_pool_that_terraform_gave_up_on_is_replaced_only_with_approval(deployment, in_sandbox, pool):
+    source, address = pool
+    in_sandbox.fault("stock-out", times=1)
+    deployment.run("apply", source, expect="failed")
+    in_sandbox.ok("DELETE", address)
+    healthy = {"name": deployment.name, "initialNodeCount": 1}
+    in_sandbox.ok("POST", address.rpartition("/")[0], json={"nodePool": healthy})
+
+    [change] = deployment.run("apply", source, expect="needs_approval").plan.changes
+
+    assert change.action == "replace"
+
+
 def test_drift_is_what_a_plan_would_undo_and_autoscaling_is_none(deployment, in_sandbox, pool):
     source, address = pool
     deployment.run("apply", source)

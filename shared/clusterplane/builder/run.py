@@ -26,6 +26,8 @@ from clusterplane.deployment.runs import Claim, Failure, RunObjects, RunRequest,
 from clusterplane.deployment.state import State
 from clusterplane.findings import Refusal, Unavailable
 
+_LONGEST_MESSAGE = 2000
+
 
 def run(artifacts: Bucket, objects: RunObjects) -> RunResult | None:
     """None if another build has claimed the run."""
@@ -105,7 +107,9 @@ def _failures(build: Build, refusal: Refusal) -> tuple[Failure, ...]:
 
 def _traced(build: Build, failure: Failure) -> Failure:
     position = failure.position or build.positions.get(failure.module)
-    return failure.model_copy(update={"message": build.reporter.secrets.hide(failure.message), "position": position})
+    # Cut afterwards, or half of a secret could show.
+    message = build.reporter.secrets.hide(failure.message)[:_LONGEST_MESSAGE]
+    return failure.model_copy(update={"message": message, "position": position})
 
 
 def _remaining(build: Build) -> dict[str, tuple[str, ...]]:

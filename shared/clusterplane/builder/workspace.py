@@ -6,11 +6,12 @@ from clusterplane.blueprint.model import Group
 from clusterplane.builder import adoption, recovery
 from clusterplane.builder.build import Build
 from clusterplane.builder.ledger import Entry
-from clusterplane.cloud import applying
+from clusterplane.cloud import applying, compute
 from clusterplane.deployment import handover
 from clusterplane.deployment.failures import Failed
 from clusterplane.deployment.layout import Folder
 from clusterplane.deployment.processes import Interrupted
+from clusterplane.deployment.runs import Change
 from clusterplane.deployment.state import State
 from clusterplane.deployment.terraform import SavedPlan, Terraform
 
@@ -42,10 +43,19 @@ class Workspace:
     def plan(self, *, destroy: bool = False, targets: Iterable[str] = ()) -> SavedPlan:
         try:
             retrying = applying.retrying(self._terraform, self._reporter.say)
-            return retrying(self._terraform.plan, destroy=destroy, targets=list(targets))
+            plan = retrying(self._terraform.plan, destroy=destroy, targets=list(targets))
         except Failed:
             self.state()
             raise
+        if any(change.broken for change in plan.changes):
+            plan.changes = tuple(map(self._if_still_broken, plan.changes))
+        return plan
+
+    def _if_still_broken(self, change: Change) -> Change:
+        """Terraform also gives up on a pool that was only slow. That one may be running jobs by now."""
+        resources = self.state().resources if change.broken else []
+        causes = [compute.breakage(each.attributes["id"]) for each in resources if each.address == change.address]
+        return change.model_copy(update={"broken": any(causes)})
 
     def apply(self, plan: SavedPlan, after: Collection[str] = ()) -> State:
         """`after` names the groups that come before this one."""

@@ -9,8 +9,6 @@ from clusterplane.deployment.runs import Failure, FailureKind
 from clusterplane.deployment.state import module_of
 from clusterplane.findings import Refusal, Unavailable
 
-_LONGEST_MESSAGE = 2000
-
 # In the order of testing: a busy cluster may speak of a quota, and a quota error comes as HTTP 403.
 _KINDS: dict[FailureKind, tuple[str, str]] = {
     "locked": (
@@ -61,7 +59,7 @@ class Crashed(Unavailable):
 
 def classify(message: str, *, group: str = "", module: str = "", address: str = "") -> Failure:
     place: dict[str, Any] = {"group": group, "module": module, "address": address}
-    text = message.strip()[:_LONGEST_MESSAGE]
+    text = message.strip()
     for kind, (pattern, hint) in _KINDS.items():
         if re.search(pattern, message, re.IGNORECASE):
             return Failure(kind=kind, message=text, hint=hint, **place)

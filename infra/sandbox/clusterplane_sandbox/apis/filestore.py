@@ -65,11 +65,6 @@ class Filestore:
         self._links.release(call.path)
         return self._done(call, {})
 
-    @serves("cloudquotas.projects.locations.services.quotaInfos.get")
-    def quota(self, call: Call) -> Json:
-        unlimited = {"applicableLocations": places.REGIONS, "details": {"value": "-1"}}
-        return {"name": call.path, "quotaId": values.last(call.path), "dimensionsInfos": [unlimited]}
-
     def _done(self, call: Call, response: Json) -> Json:
         return self._operations.done(call, response, parent=call.path.partition("/instances")[0])
 
