@@ -6,8 +6,10 @@ import pytest
 import yaml
 from click.testing import CliRunner
 
+from clusterplane.cli import job_submit
 from clusterplane.cli.job import job
 from clusterplane.cli.job_output import as_yaml
+from clusterplane.findings import Unavailable
 from support.jobs import GKE, pod_of
 
 BLUEPRINT = """
@@ -55,7 +57,9 @@ def test_a_job_is_checked_against_a_blueprint_before_its_cluster_exists(run, tmp
     assert "needs 2 slices of 4x4" in json.loads(refused.stdout)["error"]["message"]
     assert not (tmp_path / "out").exists()
 
-    assert run(*offline, "-d", "two.yaml", input="y\n").exit_code == 0
+    accepted = run(*offline, "-d=two.yaml", "--no-color", input="y\n")
+    assert accepted.exit_code == 0
+    assert "does not install JobSet" in accepted.stderr
     jobset = yaml.safe_load((tmp_path / "out" / "job.yaml").read_text())
     assert jobset["spec"]["replicatedJobs"][0]["replicas"] == 2
     assert pod_of(jobset)["spec"]["nodeSelector"][f"{GKE}gke-tpu-topology"] == "4x4"
@@ -69,6 +73,31 @@ def test_a_job_fits_cluster_toolkits_flex_start_blueprint(run, shared, tmp_path)
     jobset = yaml.safe_load((tmp_path / "job.yaml").read_text())
     assert jobset["metadata"]["labels"]["kueue.x-k8s.io/queue-name"] == "user-queue"
     assert pod_of(jobset)["spec"]["nodeSelector"][f"{GKE}gke-flex-start"] == "true"
+
+
+class Upgrading:
+    """A route to a cluster that is away for some of its answers."""
+
+    def __init__(self, *statuses):
+        self.statuses = iter(statuses)
+
+    def submit(self, *_):
+        if status := next(self.statuses):
+            return {"name": "train", "namespace": "default", "status": status, "reason": ""}
+        raise Unavailable("Cluster zoo cannot be reached.")
+
+    status = submit
+
+
+def test_a_wait_outlasts_an_outage_but_a_submit_reports_it(run, monkeypatch):
+    way = Upgrading(None, "Running", None, "Succeeded")
+    monkeypatch.setattr(job_submit, "route", lambda: way)
+    monkeypatch.setattr(job_submit, "POLL_SECONDS", 0)
+
+    first, second = (json.loads(run(*JOB, "--await-job-completion", "--format", "json").stdout) for _ in range(2))
+
+    assert first["error"]["code"] == "unavailable"
+    assert second["job"]["status"] == "Succeeded"
 
 
 def test_text_that_kubernetes_would_read_as_something_else_is_quoted():

@@ -60,6 +60,13 @@ def test_a_submit_that_arrives_again_has_no_second_effect_even_after_a_cancel(pl
     assert plane.events() == ["job.pending", "job.cancelled"]
 
 
+def test_a_cancel_for_another_namespace_leaves_the_job_alone(plane):
+    plane.submit()
+
+    assert "is in namespace default" in plane.ask("cancel", name="train", namespace="other")["error"]["message"]
+    assert plane.job()["status"] == "Pending"
+
+
 def test_the_same_job_sent_twice_is_one_job_and_a_different_one_is_refused(plane):
     first = plane.submit()
 

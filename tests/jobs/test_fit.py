@@ -1,15 +1,37 @@
 """The fit check, and which pool and queue a job gets."""
 
+import json
+
 import pytest
 
+from clusterplane.cloud.gke_shape import shape_of
 from clusterplane.findings import Refusal
+from clusterplane.workloads.request import JobRequest
 from clusterplane.workloads.shape import Pool, among
-from support.jobs import GKE, GPU, OBJECTS, PATHWAYS, TPU, flavor, kueue, planned, pod_of, queue, request, shape
+from support.jobs import (
+    GKE,
+    GPU,
+    OBJECTS,
+    PATHWAYS,
+    REF,
+    TPU,
+    flavor,
+    kueue,
+    planned,
+    pod_of,
+    pool,
+    queue,
+    request,
+    shape,
+)
 
 A3 = Pool("a3", "a3-highgpu-8g", 4)
 V6E = Pool("v6e", "ct6e-standard-4t", 4, "4x4")
 T4 = Pool("t4", "n1-standard-8", 1, attached_gpus=("nvidia-tesla-t4", 2))
 H4D = Pool("h4d", "h4d-highmem-192", 1, threads_per_core=1)
+E2 = Pool("e2", "e2-standard-4", 2)
+ARM = Pool("arm", "a4x-highgpu-4g", 2)
+BUILT = {"image": None, "base_image": "python", "build_context": "."}
 H100 = flavor("h100", {f"{GKE}gke-accelerator": "nvidia-h100-80gb"})
 
 
@@ -37,6 +59,9 @@ def queue_of(jobset):
         ([Pool("c2", "c2-standard-60", 1)], {"compute_type": "c2-standard-60"}, 1, {"cpu": "57"}),
         ([Pool("c2", "c2-standard-60", 1, threads_per_core=1)], {"compute_type": "c2-standard-60"}, 1, {"cpu": "28"}),
         ([H4D], {"compute_type": "h4d-highmem-192"}, 1, {"cpu": "182"}),
+        ([H4D], {"compute_type": "h4d-highmem-192", "cpu": 190}, 1, {"cpu": "190"}),
+        ([Pool("n2", "n2-standard-2", 1, threads_per_core=1)], {"compute_type": "n2-standard-2"}, 1, {"cpu": "0.5"}),
+        ([ARM], {"compute_type": "gb200-4", **BUILT, "platform": "linux/arm64"}, 1, {GPU: "4"}),
         ([Pool("new", "z9-standard-8", None)], {"compute_type": "z9-standard-8", "num_nodes": 500}, 500, None),
     ],
 )
@@ -56,7 +81,12 @@ def test_a_compute_type_is_resolved_against_the_pools(pools, fields, nodes, limi
         ([A3], {"compute_type": "h100-80gb-8", "num_nodes": 5}, "needs 5 nodes.* at most 4.* --num-nodes 4 or fewer"),
         ([A3], {"compute_type": "h100-80gb-8", "num_nodes": 3, "num_slices": 2}, "needs 6 nodes.* --num-nodes 2 or"),
         ([A3], {"compute_type": "h100-80gb-8", "gpus": 9}, "--gpus is 9, but a3-highgpu-8g has 8"),
-        ([A3], {"compute_type": "h100-80gb-8", "memory": "2Ti"}, "needs 2048 GiB of memory.* has 1872"),
+        ([A3], {"compute_type": "h100-80gb-8", "memory": "2Ti"}, "needs 2048 GiB of memory.* leaves 1827.3"),
+        ([E2], {"compute_type": "e2-standard-4", "memory": "14Gi"}, "needs 14 GiB of memory.* leaves 12.9"),
+        ([H4D], {"compute_type": "h4d-highmem-192", "cpu": 192}, "needs 192 CPUs.* leaves 191"),
+        ([ARM], {"compute_type": "gb200-4", **BUILT}, "built for linux/amd64.* --platform linux/arm64"),
+        ([E2._replace(name="system"), A3], {"compute_type": "l4"}, r"fit: --compute-type a3-highgpu-8g [^;]*$"),
+        ([A3], {"compute_type": "h100", "num_nodes": 1000, "num_slices": 1000}, "needs 1000000 nodes"),
         ([A3], {"compute_type": "h100-80gb-8", "topology": "2x2"}, "--topology is for TPUs"),
         ([A3], {"compute_type": "h100-80gb-8", "node_constraint": f"{GKE}gke-nodepool=b"}, "They have: a3"),
         ([A3], {"compute_type": "h100-80gb-8", "priority": "high"}, "no PriorityClass high"),
@@ -72,7 +102,7 @@ def test_a_compute_type_is_resolved_against_the_pools(pools, fields, nodes, limi
         ([V6E], {"compute_type": "v6e-16", "topology": "2x2x4"}, "does not come in topology 2x2x4.* 4x4"),
         ([V6E, V6E._replace(name="b", tpu_topology="4x8")], {"compute_type": "tpu-v6e-slice"}, "needs --topology"),
         ([V6E], {"compute_type": "v6e-16", **PATHWAYS}, "no CPU pool cpu-np or pathways-np"),
-        ([V6E, Pool("cpu-np", "n2-standard-8", 1)], {"compute_type": "v6e-16", **PATHWAYS}, "needs 26 usable.* has 7"),
+        ([V6E, Pool("cpu-np", "n2-standard-8", 1)], {"compute_type": "v6e-16", **PATHWAYS}, "26 CPUs.* leaves 7.5"),
         (None, {"compute_type": "tpu7x-128"}, "tpu7x needs --topology"),
         (None, {"compute_type": "tpu7x", "topology": "4x8x8"}, "needs 1 slice of 4x8x8.* at most 0.* 4x4x4"),
         (None, {"compute_type": "tpu7x", "topology": "2x2x4"}, "lacks the level .*partition-2x2x4-id"),
@@ -112,11 +142,58 @@ def test_a_job_that_cannot_run_is_refused_with_what_would_fit(pools, fields, mes
         ({"mount": "gs://bucket:/data:write"}, "ro or rw"),
         ({"mount": "gs://one:/data,gs://two:/data/"}, "names /data twice"),
         ({"mount": "claim;/data;profile=training"}, "only a bucket"),
+        ({"mount": "claim:/"}, "other than /"),
+        ({"mount": "/mnt/../etc:/data"}, "the source must be"),
+        ({"memory": 32}, "less than the 6Mi .* give a unit"),
+        ({"command": "é" * 70_000}, "--command: it has 140000 bytes.* put it in a file"),
+        ({"gke_nap_provisioning": "reservation", "gke_nap_reservation": "projects/p"}, "not a reservation's name"),
+        ({"gke_mtc_enabled": True}, "Multi-tier checkpointing is not supported"),
+        ({"gke_mtc_ramdisk_dir": "/ram"}, "Multi-tier checkpointing is not supported"),
+        ({"gke_custom_templates_path": "mine"}, "not made from templates.* -o FILE"),
     ],
 )
 def test_a_request_that_makes_no_sense_is_refused(fields, message):
     with pytest.raises(Refusal, match=message):
         request(**fields)
+
+
+@pytest.mark.parametrize("field", JobRequest.model_fields)
+def test_any_json_in_any_field_gives_a_job_or_a_short_refusal(field):
+    cluster = shape()
+    for value in (True, -1, 1e400, 10**30, "", "é٤", "\ud800", "\0", "9" * 5000, "x" * 5000, [None], [[]], {"a": {}}):
+        try:
+            outcome = json.dumps(planned(cluster, **{field: value}).manifests, allow_nan=False)
+        except Refusal as refusal:
+            outcome = str(refusal)
+            assert len(outcome) < 1000
+        assert outcome.encode()
+
+
+@pytest.mark.parametrize(
+    ("only", "fields", "warning"),
+    [
+        (A3, {"compute_type": "h100-80gb-16"}, "taken as a3-highgpu-8g; only --num-nodes"),
+        (V6E, {"compute_type": "v6e-4x8"}, "in topology 4x4, which has 16 chips"),
+        (V6E, {"compute_type": "v6e-32", "topology": "4x4"}, "in topology 4x4, which has 16 chips"),
+        (A3, {"compute_type": "h100", "gpus": 4, "num_nodes": 2}, "without GPUDirect-TCPX: its pods take only part"),
+        (Pool("a4", "a4-highgpu-8g", 2), {"compute_type": "b200-8", "num_nodes": 2}, "without GPUDirect RDMA"),
+        (E2, {"compute_type": "e2-standard-4", "placement_policy": "near"}, "placement-policy-name could not be"),
+        (E2, {"compute_type": "e2-standard-4", "mount": "gs://data:/data"}, "Without --service-account"),
+    ],
+)
+def test_a_job_that_gets_less_than_it_seems_to_ask_for_says_so(only, fields, warning):
+    assert warning in planned(shape([only], []), **fields).warnings[0]
+
+
+def test_a_placement_policy_chooses_among_the_pools():
+    pools = [pool(name, "n2-standard-8", 2, placementPolicy={"policyName": name}) for name in ("near", "far")]
+    cluster = shape_of(REF, {"nodePools": pools}, among([]))
+
+    assert planned(cluster, placement_policy="near", num_nodes=2).warnings == []
+    with pytest.raises(Refusal, match="at most 2 in pool near"):
+        planned(cluster, placement_policy="near", num_nodes=3)
+    with pytest.raises(Refusal, match="They have: far, near"):
+        planned(cluster, placement_policy="typo")
 
 
 def test_the_longest_names_are_accepted():

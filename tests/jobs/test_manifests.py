@@ -178,6 +178,30 @@ def test_a_queued_pool_gets_its_selector_toleration_and_run_duration():
     assert f"{GKE}gke-queued" in [each["key"] for each in pod_of(jobset)["spec"]["tolerations"]]
 
 
+def test_a_queued_job_has_nothing_that_queued_provisioning_refuses_or_overlooks():
+    pools = [Pool("queued", "a2-highgpu-2g", 2, flex_start=True, queued=True)]
+    plan = planned(shape(pools), compute_type="a100-40gb-2", gpus=1, num_nodes=2, mount="gs://data:/data")
+    pod, (volume, claim) = pod_of(plan.jobset)["spec"], plan.volumes
+
+    assert "podAntiAffinity" not in pod["affinity"]
+    assert pod["volumes"][0]["persistentVolumeClaim"] == {"claimName": claim["metadata"]["name"]}
+    assert volume["spec"]["csi"]["volumeHandle"] == "data"
+
+
+@pytest.mark.parametrize(("kind", "opted_in"), [("multi-slice", "true"), ("pathways", "true"), ("cpu", None)])
+def test_on_the_hosts_network_a_bucket_is_still_mounted_as_the_service_account(kind, opted_in):
+    bucket = pod_of(jobset_of(kind, mount="gs://data:/data:rw", service_account="jobs"))["spec"]["volumes"][0]
+
+    assert bucket["csi"]["volumeAttributes"].get("hostNetworkPodKSA") == opted_in
+
+
+def test_an_unlisted_machine_of_an_arm_family_gets_the_arm_toleration():
+    pools = [Pool("new", "a4x-unlisted-4g", 1, attached_gpus=("nvidia-gb300", 4))]
+    pod = pod_of(planned(shape(pools, []), compute_type="nvidia-gb300").jobset)["spec"]
+
+    assert "kubernetes.io/arch" in [each["key"] for each in pod["tolerations"]]
+
+
 def test_mounts_become_volumes_that_are_read_only_by_default():
     plan = planned(**KINDS["mounts"][0])
     pod = pod_of(plan.jobset)

@@ -146,6 +146,20 @@ def test_a_job_that_cannot_run_is_refused_and_leaves_nothing(jobs, fields, messa
     assert jobs.named("hopeless") == []
 
 
+def test_a_static_pool_is_as_large_as_it_was_last_resized_to(cluster):
+    def resize(count):
+        address = f"container/v1/{cluster.ref}"
+        cluster.sandbox.ok("POST", f"{address}/nodePools/cpu:setSize", json={"nodeCount": count})
+        cluster.sandbox.wait_for(lambda: cluster.sandbox.ok("GET", address)["status"] == "RUNNING")
+
+    resize(9)
+    try:
+        with pytest.raises(Refusal, match=r"needs 10 nodes.* at most 9 in pool cpu"):
+            ClusterJobs(cluster.ref).plan(request(num_nodes=10))
+    finally:
+        resize(8)
+
+
 def test_a_filestore_share_gets_a_bound_claim_that_the_next_job_uses_again(cluster, jobs):
     for name in ("writer", "reader"):
         jobs.submit(request(name=name, mount="filestore://10.9.8.7/Results:/results"))

@@ -201,6 +201,7 @@ KINDS = {
     "mounts": (
         {
             "compute_type": "n2-standard-8",
+            "service_account": "default",
             "mount": ["gs://data/2026:/data", "filestore://10.1.2.3/home:/home:rw,/mnt/ssd:/scratch:rw"],
         },
         {"cpu"},

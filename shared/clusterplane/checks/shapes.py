@@ -10,7 +10,7 @@ from clusterplane.checks.view.blueprint import View
 from clusterplane.checks.view.clusters import Cluster
 from clusterplane.checks.view.manifests import map_leaves
 from clusterplane.checks.view.pools import Pool
-from clusterplane.workloads import shape
+from clusterplane.workloads import nodes, shape
 
 
 def cluster_shapes(blueprint: Blueprint) -> list[shape.ClusterShape]:
@@ -30,11 +30,13 @@ def _cluster(view: View, cluster: Cluster) -> shape.ClusterShape:
         shape.among([*objects, *added, *_network_objects(cluster)], complete=is_complete),
         autoprovisioning=cluster.autoprovisioning,
         gcsfuse=cluster.settings["enable_gcsfuse_csi"].is_true or not cluster.is_created,
+        lacks_jobset=is_complete and not any(each["jobset"]["install"].is_true for each in cluster.installers),
     )
 
 
 def _pools(pool: Pool) -> Iterator[shape.Pool]:
-    settings = pool.settings
+    settings, policy = pool.settings, pool.placement["name"].text
+    placed = {nodes.PLACEMENT_POLICY: policy} if policy else {}
     for name in pool.names if pool.machine_type.text else ():
         yield shape.Pool(
             name.text or pool.owner.id,
@@ -42,7 +44,7 @@ def _pools(pool: Pool) -> Iterator[shape.Pool]:
             pool.size.most,
             tpu_topology=(pool.topology.text if pool.nodes_per_slice != 1 else "") if pool.is_tpu else "",
             attached_gpus=None if pool.machine and pool.machine.accelerator else pool.accelerators,
-            labels={key: _string(label) for key, label in settings["kubernetes_labels"].entries.items()},
+            labels={key: _string(label) for key, label in settings["kubernetes_labels"].entries.items()} | placed,
             taints=[
                 shape.Taint.from_gke({key: _string(taint[key]) for key in ("key", "value", "effect")})
                 for taint in settings["taints"].items

@@ -11,7 +11,7 @@ from clusterplane.cli.log_lines import warn
 from clusterplane.cli.tables import show_table
 from clusterplane.cloud import gke
 from clusterplane.cloud.control_plane import ControlPlane
-from clusterplane.cloud.gke_shape import node_range
+from clusterplane.cloud.gke_shape import NodeRange, node_ranges
 from clusterplane.cloud.kube import Kube
 from clusterplane.findings import Refusal, Unavailable
 
@@ -35,7 +35,9 @@ def list_clusters(as_json: bool) -> None:
 @with_format
 def info(as_json: bool) -> None:
     """Show a cluster's node pools."""
-    pools = [_pool(pool) for pool in _one_cluster().get("nodePools", [])]
+    found = _one_cluster()
+    ranges = node_ranges(found)
+    pools = [_pool(pool, ranges[pool["name"]]) for pool in found.get("nodePools", [])]
     _show("pools", ["name", "machine_type", "count", "status", "topology", "provisioning"], pools, as_json)
 
 
@@ -92,8 +94,8 @@ def _one_cluster() -> gke.Cluster:
     return found[0]
 
 
-def _pool(pool: dict[str, Any]) -> dict[str, Any]:
-    config, (fewest, most) = pool.get("config", {}), node_range(pool)
+def _pool(pool: dict[str, Any], node_range: NodeRange | None) -> dict[str, Any]:
+    config = pool.get("config", {})
     models = {
         "queued": pool.get("queuedProvisioning", {}).get("enabled"),
         "flex-start": config.get("flexStart"),
@@ -103,7 +105,7 @@ def _pool(pool: dict[str, Any]) -> dict[str, Any]:
     return {
         "name": pool["name"],
         "machine_type": config.get("machineType"),
-        "count": str(most) if fewest == most else f"{fewest}-{most}",
+        "count": "-".join(map(str, dict.fromkeys(node_range))) if node_range else "unknown",
         "status": pool.get("status"),
         "topology": pool.get("placementPolicy", {}).get("tpuTopology"),
         "provisioning": next((model for model, used in models.items() if used), "on-demand"),

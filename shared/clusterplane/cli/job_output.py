@@ -8,21 +8,22 @@ from typing import Any
 
 import click
 
-from clusterplane.findings import Refusal
+from clusterplane.findings import Refusal, Unavailable
 
 
 def with_format(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds --format, passed on as `as_json`. With json, a refusal is printed as the control plane would send it."""
+    """Adds --format, passed on as `as_json`. With json, a failure is printed as the control plane would send it."""
 
     @click.option("--format", "style", type=click.Choice(["text", "json"]), default="text", help="How to print.")
     @functools.wraps(command)
     def formatted(style: str, **flags: Any) -> None:
         try:
             command(as_json=style == "json", **flags)
-        except Refusal as refusal:
+        except (Refusal, Unavailable) as error:
             if style != "json":
                 raise
-            show_json({"ok": False, "error": {"code": refusal.code, "message": str(refusal)}})
+            code = error.code if isinstance(error, Refusal) else "unavailable"
+            show_json({"ok": False, "error": {"code": code, "message": str(error)}})
             raise click.exceptions.Exit(1) from None
 
     return formatted

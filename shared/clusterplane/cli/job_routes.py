@@ -20,6 +20,8 @@ from clusterplane.workloads.shape import Manifest
 from clusterplane.workloads.status import FINAL
 
 POLL_SECONDS = 1.0
+# The log of a job without pods is sought in Cloud Logging, which a project may read 60 times a minute.
+_IDLE_POLL_SECONDS = 3.0
 
 Job = dict[str, Any]
 
@@ -110,7 +112,7 @@ class ThroughControlPlane:
             if not reply["more"]:
                 if not follow or reply["job"]["status"] in FINAL:
                     return
-                time.sleep(POLL_SECONDS)
+                time.sleep(POLL_SECONDS if reply["job"]["status"] == "Running" else _IDLE_POLL_SECONDS)
 
     def _ask(self, action: str, **fields: object) -> dict[str, Any]:
         return self._plane.jobs(action, **self._target, **fields)

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from clusterplane.cli.blueprint_options import global_options
 from clusterplane.cli.gcloud_config import gcloud_property
 from clusterplane.cli.job_output import show_json, with_format
 from clusterplane.cloud.gke import ClusterRef
@@ -31,7 +32,7 @@ def target_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     for names, text in reversed(_FLAGS.items()):
         command = click.option(*names, expose_value=False, callback=remember, help=text)(command)
-    return command
+    return global_options(command)
 
 
 def given(flag: str) -> str | None:
@@ -57,6 +58,7 @@ def config() -> None:
 @config.command("set")
 @click.argument("key", type=click.Choice(list(SAVED), case_sensitive=False))
 @click.argument("value")
+@global_options
 def set_value(key: str, value: str) -> None:
     """Save one of them."""
     content = json.dumps(_load() | {SAVED[key]: value}, indent=2)
@@ -66,6 +68,7 @@ def set_value(key: str, value: str) -> None:
 
 
 @config.command("list")
+@global_options
 @with_format
 def list_values(as_json: bool) -> None:
     """Show what is saved."""

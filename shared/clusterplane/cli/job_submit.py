@@ -1,5 +1,6 @@
 """`clusterplane job submit`. The job's own flags are made from the fields of JobRequest."""
 
+import contextlib
 import time
 import typing
 from collections.abc import Callable
@@ -15,7 +16,7 @@ from clusterplane.cli.job_output import as_yaml, show_json, standing, with_forma
 from clusterplane.cli.job_routes import POLL_SECONDS, Direct, Job, ThroughControlPlane, route
 from clusterplane.cli.log_lines import warn
 from clusterplane.cloud.gke import ClusterRef
-from clusterplane.findings import Refusal
+from clusterplane.findings import Refusal, Unavailable
 from clusterplane.workloads import values
 from clusterplane.workloads.plan import plan
 from clusterplane.workloads.request import JobRequest, flag, from_flags
@@ -147,7 +148,10 @@ def _wait(way: Direct | ThroughControlPlane, job: Job, patience: int | None, *, 
         if patience is not None and time.monotonic() - started >= patience:
             raise Refusal("timeout", f"Stopped waiting after {patience} s; the job goes on.", standing(job))
         time.sleep(POLL_SECONDS)
-        before, job = standing(job), job | way.status(job["name"], job["namespace"])
+        before = standing(job)
+        # A wait of days must outlast an upgrade of the cluster.
+        with contextlib.suppress(Unavailable):
+            job = job | way.status(job["name"], job["namespace"])
         if standing(job) != before and not quiet:
             click.echo(standing(job))
     return job

@@ -8,9 +8,11 @@ from clusterplane.cloud import rest
 from clusterplane.cloud.gke import Cluster, ClusterRef
 from clusterplane.findings import Refusal
 from clusterplane.hardware import machines
+from clusterplane.workloads.nodes import PLACEMENT_POLICY
 from clusterplane.workloads.shape import ClusterShape, Finder, Pool, Taint
 
 NodePool = dict[str, Any]
+NodeRange = tuple[int, int]
 PolicyReader = Callable[[str], dict[str, str]]
 
 
@@ -18,9 +20,10 @@ def shape_of(ref: ClusterRef, cluster: Cluster, find: Finder) -> ClusterShape:
     autoscaling = cluster.get("autoscaling", {})
     limits = {each["resourceType"]: int(each.get("maximum", 0)) for each in autoscaling.get("resourceLimits", [])}
     policy = functools.cache(functools.partial(_workload_policy, ref))
+    ranges = node_ranges(cluster)
     # Pools that auto-provisioning made come and go; its limits say what the cluster can have.
     pools = [
-        _pool(pool, policy)
+        _pool(pool, ranges[pool["name"]], policy)
         for pool in cluster.get("nodePools", [])
         if pool.get("status") != "STOPPING" and not pool.get("autoscaling", {}).get("autoprovisioned")
     ]
@@ -33,33 +36,54 @@ def shape_of(ref: ClusterRef, cluster: Cluster, find: Finder) -> ClusterShape:
     )
 
 
-def node_range(pool: NodePool) -> tuple[int, int]:
-    """The fewest and the most nodes that a pool can have, over all its zones."""
+def node_ranges(cluster: Cluster) -> dict[str, NodeRange | None]:
+    """The fewest and the most nodes that each pool can have, over all its zones. None if that cannot be read."""
+    groups_in = functools.cache(_group_sizes)
+    return {pool["name"]: _node_range(pool, groups_in) for pool in cluster.get("nodePools", [])}
+
+
+def _node_range(pool: NodePool, groups_in: Callable[[str], dict[str, int]]) -> NodeRange | None:
     zones = len(pool.get("locations", [])) or 1
     scaling = pool.get("autoscaling", {})
-    if not scaling.get("enabled"):
-        size = pool.get("initialNodeCount", 0) * zones
-        return size, size
-    if scaling.get("totalMaxNodeCount"):
-        return scaling.get("totalMinNodeCount", 0), scaling["totalMaxNodeCount"]
-    return scaling.get("minNodeCount", 0) * zones, scaling.get("maxNodeCount", 0) * zones
+    if scaling.get("enabled"):
+        if scaling.get("totalMaxNodeCount"):
+            return scaling.get("totalMinNodeCount", 0), scaling["totalMaxNodeCount"]
+        return scaling.get("minNodeCount", 0) * zones, scaling.get("maxNodeCount", 0) * zones
+    size = pool.get("initialNodeCount", 0) * zones
+    # A resize shows only in the pool's instance groups, one in each zone.
+    if pool.get("instanceGroupUrls") and pool.get("status") != "PROVISIONING":
+        groups = [url.partition("/projects/")[2].rpartition("/") for url in pool["instanceGroupUrls"]]
+        if any(name not in groups_in(collection) for collection, _, name in groups):
+            return None
+        size = sum(groups_in(collection)[name] for collection, _, name in groups)
+    return size, size
 
 
-def _pool(pool: NodePool, policy: PolicyReader) -> Pool:
+def _group_sizes(collection: str) -> dict[str, int]:
+    """Of one zone's instance groups. Empty if the caller may not list them."""
+    try:
+        groups = rest.pages("compute", f"compute/v1/projects/{collection}", "items")
+        return {group["name"]: group.get("targetSize", 0) for group in groups}
+    except Refusal:
+        return {}
+
+
+def _pool(pool: NodePool, node_range: NodeRange | None, policy: PolicyReader) -> Pool:
     config = pool.get("config", {})
     gpus = [(gpu["acceleratorType"], int(gpu["acceleratorCount"])) for gpu in config.get("accelerators", [])]
     reservations = config.get("reservationAffinity", {}).get("values", [])
     threads = config.get("advancedMachineFeatures", {}).get("threadsPerCore")
     duration = config.get("maxRunDuration")
     networks = pool.get("networkConfig", {}).get("additionalNodeNetworkConfigs", [])
-    topology, provision_only = _tpu_placement(pool, policy)
+    policy_name = pool.get("placementPolicy", {}).get("policyName", "").rpartition("/")[2]
+    topology, provision_only = _tpu_placement(pool, policy_name, policy)
     return Pool(
         pool["name"],
         config.get("machineType", ""),
-        max_nodes=node_range(pool)[1],
+        max_nodes=node_range[1] if node_range else None,
         tpu_topology=topology,
         attached_gpus=gpus[0] if gpus else None,
-        labels=config.get("labels", {}),
+        labels=config.get("labels", {}) | ({PLACEMENT_POLICY: policy_name} if policy_name else {}),
         taints=[Taint.from_gke(taint) for taint in config.get("taints", [])],
         spot=config.get("spot", False),
         flex_start=config.get("flexStart", False),
@@ -72,14 +96,13 @@ def _pool(pool: NodePool, policy: PolicyReader) -> Pool:
     )
 
 
-def _tpu_placement(pool: NodePool, policy: PolicyReader) -> tuple[str | None, bool]:
+def _tpu_placement(pool: NodePool, policy_name: str, policy: PolicyReader) -> tuple[str | None, bool]:
     """A pool's topology, and whether it is only provisioned. On tpu7x both are in a resource policy."""
-    placement = pool.get("placementPolicy", {})
     machine = machines.find(pool.get("config", {}).get("machineType", ""))
-    topology = placement.get("tpuTopology", "")
-    if not (placement.get("policyName") and machine and machine.tpu_generation):
+    topology = pool.get("placementPolicy", {}).get("tpuTopology", "")
+    if not (policy_name and machine and machine.tpu_generation):
         return topology, False
-    workload = policy(placement["policyName"].rpartition("/")[2])
+    workload = policy(policy_name)
     return topology or workload.get("acceleratorTopology"), workload.get("acceleratorTopologyMode") == "PROVISION_ONLY"
 
 

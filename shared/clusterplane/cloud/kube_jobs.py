@@ -93,7 +93,7 @@ class ClusterJobs:
 
     def _same_job(self, request: JobRequest, owner: str) -> Manifest | None:
         """The JobSet that this very request made before. Any other of that name is a refusal."""
-        for jobset in self.named(request.name):
+        for jobset in self._namesakes(request):
             metadata = jobset["metadata"]
             same = metadata.get("annotations", {}).get(_FINGERPRINT) == request.fingerprint()
             if owner == identity(jobset):
@@ -105,6 +105,12 @@ class ClusterJobs:
             message = f"There is already a job {request.name}, in namespace {metadata['namespace']}."
             raise Refusal("name_taken", message, "Use another name, or remove it with `job cancel`.")
         return None
+
+    def _namesakes(self, request: JobRequest) -> list[Manifest]:
+        """In every namespace, or for a caller who may not see them all, in the job's own."""
+        with ignoring("permission_denied"):
+            return self.named(request.name)
+        return self.named(request.name, request.namespace)
 
     def _objects(self, kind: str) -> list[Manifest] | None:
         """None if the caller may not list them; the job is then sent on trust."""

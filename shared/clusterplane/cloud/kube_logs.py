@@ -145,7 +145,8 @@ def _read(jobs: ClusterJobs, pod: Manifest, container: Manifest, cursor: Cursor,
     with ignoring("not_found", "invalid"):
         for stamped in jobs.kube.log(pod, name, since=after and after[:19] + "Z", follow=follow):
             stamp, _, text = stamped.partition(" ")
-            if (precise := _precise(stamp)) > after:
+            # A kubelet that has lost the log says so in its place, without a time.
+            if stamp.endswith("Z") and (precise := _precise(stamp)) > after:
                 yield Line(precise, pod_name, name, text)
 
 

@@ -40,9 +40,10 @@ def resolve(request: JobRequest, shape: ClusterShape) -> Compute:
 
 
 def offer(shape: ClusterShape, pools: Sequence[Pool] = ()) -> str:
-    """These pools, or else all, as the flags to ask for them."""
+    """These pools, or else those meant for jobs, as the flags to ask for them."""
+    for_jobs = [pool for pool in shape.pools if pool.name not in nodes.SYSTEM_POOLS]
     groups: dict[tuple[Machine, str | None], list[Pool]] = {}
-    for pool in pools or shape.pools:
+    for pool in pools or for_jobs or shape.pools:
         groups.setdefault((nodes.machine_of(pool), nodes.topology_of(pool)), []).append(pool)
     offers = [_describe(machine, topology, members) for (machine, topology), members in groups.items()]
     return f"What would fit: {'; '.join(offers)}." if offers else "The cluster has no node pools."
@@ -60,7 +61,7 @@ def _describe(machine: Machine, topology: str | None, pools: list[Pool]) -> str:
 
 
 def counted(count: float, noun: str) -> str:
-    return f"{count:g} {noun}{'' if count == 1 else 's'}"
+    return f"{count:.0f} {noun}{'' if count == 1 else 's'}"
 
 
 def _present(shape: ClusterShape) -> list[Machine]:

@@ -11,6 +11,7 @@ TCPX_SIDECAR = "tcpx-daemon"
 TCPX_IMAGE = "us-docker.pkg.dev/gce-ai-infra/gpudirect-tcpx/tcpgpudmarxd-dev"
 # The installer's version -> the sidecar's that goes with it, and NCCL's algorithms. The first is the default.
 TCPX_RELEASES = {"v3.1.9": ("v2.0.12", "Ring"), "v3.1.12": ("v2.0.15", "Ring,Tree")}
+FABRICS = {"tcpx": "GPUDirect-TCPX", "tcpxo": "GPUDirect-TCPXO", "roce": "GPUDirect RDMA", "falcon": "RDMA"}
 LIBRARIES = "/usr/local/nvidia/lib64"
 
 _NCCL = {
@@ -48,17 +49,22 @@ class Wiring(NamedTuple):
 
 def wiring(fit: Fit) -> Wiring:
     machine, pool = fit.compute.machine, fit.placement.pool
-    if fit.request.gpus not in (None, machine.accelerator_count) or (machine.fabric == "falcon" and fit.request.cpu):
-        return Wiring()  # A pod that shares its node cannot take the node's NICs or ports.
-    plain = Wiring(host_network=bool(machine.accelerator))
-    if machine.fabric not in ("tcpx", "falcon"):
+    # A pod that shares its node cannot take the node's NICs or ports.
+    shares = fit.request.gpus not in (None, machine.accelerator_count) or (
+        machine.fabric == "falcon" and fit.request.cpu
+    )
+    plain = Wiring(host_network=bool(machine.accelerator) and not shares)
+    if not machine.fabric:
         return plain
+    without = f"The job runs without {FABRICS[machine.fabric]}"
+    if shares or machine.fabric not in ("tcpx", "falcon"):
+        why = "its pods take only part of a node" if shares else f"nothing sets it up on {machine.name}"
+        return plain._replace(warning=f"{without}: {why}.") if fit.pods > 1 else plain
     needed = machine.extra_gvnics + machine.rdma_nics
     networks = _networks(pool, fit.shape)
     if len(networks) < needed:
-        fabric = "GPUDirect-TCPX" if machine.fabric == "tcpx" else "RDMA"
         lacks = f"it needs {needed} extra networks with Network objects, and the pool has {len(networks)}"
-        return plain._replace(warning=f"The job runs without {fabric}: {lacks}.")
+        return plain._replace(warning=f"{without}: {lacks}.")
     annotations = _interfaces(networks[:needed])
     if machine.fabric == "tcpx":
         return _tcpx(annotations, machine.accelerator_count, fit.shape)

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from clusterplane.findings import Refusal
-from clusterplane.workloads import nodes, queues, slicing, values
+from clusterplane.hardware.machines import Machine
+from clusterplane.workloads import capacity, nodes, queues, slicing, values
 from clusterplane.workloads.compute import Compute, resolve
 from clusterplane.workloads.placement import Placement, check_size, placements
 from clusterplane.workloads.queues import Admission, Demand
@@ -28,6 +29,10 @@ class Fit(NamedTuple):
     limits: dict[str, str]  # of one pod
     head: Placement | None  # of Pathways
 
+    @property
+    def pods(self) -> int:
+        return self.compute.nodes * self.request.num_slices
+
     def covered(self, resources: dict[str, str]) -> dict[str, str]:
         """Asking for a resource that the queue does not cover would keep the job waiting for ever."""
         covered = self.admission.covered
@@ -44,6 +49,7 @@ def fit(request: JobRequest, shape: ClusterShape) -> Fit:
     if request.priority and not is_workload_priority(request, shape):
         shape.require("PriorityClass", request.priority)
     head = _head(request, shape) if request.pathways else None
+    _check_platform(request, nodes.machine_of(head.pool) if head else compute.machine)
 
     fits, refusals = [], []
     for placement in choices:
@@ -90,7 +96,7 @@ def _limits(request: JobRequest, compute: Compute, placement: Placement) -> dict
     limits = {} if request.pathways else own_resources(request)
     if machine.resource:
         limits[machine.resource] = str(request.gpus or machine.accelerator_count)
-    elif cpus := min(map(nodes.usable_cpus, placement.pools)):
+    elif cpus := min(map(capacity.whole_node_cpus, placement.pools)):
         limits.setdefault("cpu", str(cpus))
     _check_node(placement.pool, _total([limits]), "Each pod")
     return limits
@@ -100,12 +106,22 @@ def own_resources(request: JobRequest) -> dict[str, str]:
     return {name: quantity for name, quantity in (("cpu", request.cpu), ("memory", request.memory)) if quantity}
 
 
+def _check_platform(request: JobRequest, machine: Machine) -> None:
+    needed = f"linux/{machine.architecture}"
+    if request.base_image and machine.vcpus and request.platform != needed:
+        message = f"The image would be built for {request.platform}, which {machine.name} cannot run."
+        raise Refusal("invalid", message, f"Give --platform {needed}.")
+
+
 def _check_node(pool: Pool, wanted: dict[str, float], who: str) -> None:
     machine = nodes.machine_of(pool)
-    has = {"cpu": (nodes.usable_cpus(pool), 1, "usable CPUs"), "memory": (machine.memory_gb, 2**30, "GiB of memory")}
+    has = {
+        "cpu": (capacity.usable_cpus(pool), 1, "CPUs"),
+        "memory": (capacity.usable_memory_gib(pool), 2**30, "GiB of memory"),
+    }
     for name, (most, unit, noun) in has.items():
         if most and (needed := wanted.get(name, 0) / unit) > most:
-            message = f"{who} needs {needed:g} {noun}, but a {machine.name} node has {most:g}."
+            message = f"{who} needs {needed:g} {noun}, but GKE leaves {most:g} of a node of {machine.name}."
             raise Refusal("too_large", message, "Ask for less, or use a larger machine type.")
 
 

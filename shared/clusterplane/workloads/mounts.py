@@ -28,6 +28,13 @@ class Mount(NamedTuple):
     settings: dict[str, str]  # of a bucket: profile, options and attributes
 
 
+class Buckets(NamedTuple):
+    """How a job must mount them."""
+
+    claimed: bool  # through claims, as queued provisioning takes no ephemeral volume
+    own_account: bool  # as the pod's service account, where the host's network would make it the node's
+
+
 class Volumes(NamedTuple):
     volumes: list[Manifest]
     mounts: list[Manifest]
@@ -54,29 +61,30 @@ def parse(texts: Sequence[str]) -> list[Mount]:
 
 def _parse(text: str) -> Mount:
     source, *rest = text.split(";") if ";" in text else re.split(r":(?!//)", text)
-    if not re.fullmatch(_SOURCE, source, re.ASCII):
-        kinds = "gs://BUCKET, filestore://INSTANCE/SHARE, a /host/path or a claim's name"
-        raise ValueError(f"--mount {text}: the source must be {kinds}")
-    if not rest or not rest[0].startswith("/"):
-        raise ValueError(f"--mount {text}: write SOURCE:PATH[:ro|rw], with an absolute PATH")
+    flag = f"--mount {text:.200}"
+    if not re.fullmatch(_SOURCE, source, re.ASCII) or ".." in source.split("/"):
+        kinds = "gs://BUCKET, filestore://INSTANCE/SHARE, a /host/path without .., or a claim's name"
+        raise ValueError(f"{flag}: the source must be {kinds}")
+    if not rest or not rest[0].startswith("/") or not posixpath.normpath(rest[0]).strip("/"):
+        raise ValueError(f"{flag}: write SOURCE:PATH[:ro|rw], with an absolute PATH other than /")
     modes = [part for part in rest[1:] if "=" not in part]
     if modes not in ([], ["ro"], ["rw"]):
-        raise ValueError(f"--mount {text}: the mode is ro or rw")
+        raise ValueError(f"{flag}: the mode is ro or rw")
     settings = dict(part.split("=", 1) for part in rest[1:] if "=" in part)
     if settings.keys() - ({"profile", "options", "attributes"} if source.startswith("gs://") else set()):
-        raise ValueError(f"--mount {text}: only a bucket has settings: profile=, options= and attributes=")
+        raise ValueError(f"{flag}: only a bucket has settings: profile=, options= and attributes=")
     if settings.get("profile", PROFILES[0]) not in PROFILES:
-        raise ValueError(f"--mount {text}: the profile is one of {', '.join(PROFILES)}")
+        raise ValueError(f"{flag}: the profile is one of {', '.join(PROFILES)}")
     if not all("=" in pair for pair in settings.get("attributes", "=").split(",")):
-        raise ValueError(f"--mount {text}: attributes are KEY=VALUE pairs")
+        raise ValueError(f"{flag}: attributes are KEY=VALUE pairs")
     return Mount(source, posixpath.normpath(rest[0]), modes != ["rw"], settings)
 
 
-def volumes(texts: Sequence[str], namespace: str, shape: ClusterShape) -> Volumes:
+def volumes(texts: Sequence[str], namespace: str, shape: ClusterShape, buckets: Buckets) -> Volumes:
     result = Volumes([], [], {}, [])
     for index, mount in enumerate(parse(texts)):
         if mount.source.startswith("gs://"):
-            source, objects = _bucket(mount, namespace, shape)
+            source, objects = _bucket(mount, namespace, shape, buckets)
             result.annotations["gke-gcsfuse/volumes"] = "true"
         elif mount.source.startswith("filestore://"):
             source, objects = _filestore(mount, namespace, shape)
@@ -91,23 +99,26 @@ def volumes(texts: Sequence[str], namespace: str, shape: ClusterShape) -> Volume
     return result
 
 
-def _bucket(mount: Mount, namespace: str, shape: ClusterShape) -> tuple[Manifest, list[Manifest]]:
+def _bucket(mount: Mount, namespace: str, shape: ClusterShape, how: Buckets) -> tuple[Manifest, list[Manifest]]:
     if not shape.gcsfuse:
         message = f"Cluster {shape.name} cannot mount {mount.source}: its Cloud Storage FUSE add-on is off."
         raise Refusal("no_fuse", message, "Set enable_gcsfuse_csi: true on the cluster.")
     bucket, _, folder = mount.source.removeprefix("gs://").rstrip("/").partition("/")
     options = [option for option in (folder and f"only-dir={folder}", mount.settings.get("options")) if option]
-    attributes = dict(pair.split("=", 1) for pair in mount.settings.get("attributes", "").split(",") if pair)
+    attributes = {"hostNetworkPodKSA": "true"} if how.own_account else {}
+    attributes |= dict(pair.split("=", 1) for pair in mount.settings.get("attributes", "").split(",") if pair)
     if options:
         attributes["mountOptions"] = ",".join(options)
-    if "profile" not in mount.settings:
+    # A profile is a storage class, which only a persistent volume can have.
+    storage_class = f"gcsfusecsi-{mount.settings['profile']}" if "profile" in mount.settings else ""
+    if not (storage_class or how.claimed):
         csi = {"driver": FUSE_DRIVER, "readOnly": mount.read_only}
         return {"csi": csi | {"volumeAttributes": {"bucketName": bucket, **attributes}}}, []
-    # A profile is a storage class, which only a persistent volume can have.
-    storage_class = f"gcsfusecsi-{mount.settings['profile']}"
     variant = hashlib.sha256(repr((bucket, sorted(attributes.items()))).encode()).hexdigest()[:8]
     source = {"csi": {"driver": FUSE_DRIVER, "volumeHandle": bucket, "volumeAttributes": attributes}}
-    return _persistent(f"{storage_class}-{variant}-{bucket}", namespace, source, NOMINAL_SIZE, storage_class)
+    return _persistent(
+        f"{storage_class or 'gcsfusecsi'}-{variant}-{bucket}", namespace, source, NOMINAL_SIZE, storage_class
+    )
 
 
 def _filestore(mount: Mount, namespace: str, shape: ClusterShape) -> tuple[Manifest, list[Manifest]]:

@@ -18,6 +18,7 @@ SPOT = "cloud.google.com/gke-spot"
 FLEX_START = "cloud.google.com/gke-flex-start"
 QUEUED = "cloud.google.com/gke-queued"
 RESERVATION = "cloud.google.com/reservation-name"
+PLACEMENT_POLICY = "cloud.google.com/placement-policy-name"
 HOSTNAME = "kubernetes.io/hostname"
 ARCHITECTURE = "kubernetes.io/arch"
 
@@ -29,11 +30,16 @@ _DECIDED = (POOL, GPU, TPU, TPU_TOPOLOGY, SPOT, FLEX_START, RESERVATION)
 
 def machine_of(pool: Pool) -> Machine:
     """A type that is not known has no vCPUs to count on, and the GPUs that its pool declares."""
-    machine = machines.find(pool.machine_type) or Machine(pool.machine_type, 0, 0, "amd64", 1, (), None)
+    machine = machines.find(pool.machine_type) or _unknown(pool.machine_type)
     if machine.accelerator or not pool.attached_gpus:
         return machine
     label, count = pool.attached_gpus
     return machine._replace(accelerator_kind="gpu", accelerator=label, accelerator_count=count)
+
+
+def _unknown(machine_type: str) -> Machine:
+    kin = (each.architecture for each in machines.listed() if machine_type.startswith(f"{each.family}-"))
+    return Machine(machine_type, 0, 0, next(kin, "amd64"), 1, (), None)
 
 
 def topology_of(pool: Pool) -> str | None:
@@ -42,14 +48,6 @@ def topology_of(pool: Pool) -> str | None:
     if pool.tpu_topology == "" and machine.tpu_generation:
         return tpus.topology_of(machine, machine.accelerator_count)
     return pool.tpu_topology or None
-
-
-def usable_cpus(pool: Pool) -> int:
-    """What GKE's own pods leave of a node. 0 if that is not known."""
-    machine = machine_of(pool)
-    threads = min(pool.threads_per_core or machine.threads_per_core, machine.threads_per_core)
-    vcpus = machine.vcpus * threads // machine.threads_per_core
-    return max(1, vcpus * 95 // 100) if vcpus else 0
 
 
 def labels_of(pool: Pool) -> dict[str, str]:

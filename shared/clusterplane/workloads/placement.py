@@ -12,7 +12,6 @@ from clusterplane.workloads.request import JobRequest
 from clusterplane.workloads.shape import ClusterShape, Pool, Taint
 from clusterplane.workloads.slicing import Slicing, slicing_of
 
-PLACEMENT_POLICY = "cloud.google.com/placement-policy-name"
 MAX_QUEUED_NODES = 1000
 
 
@@ -77,7 +76,7 @@ def _most_slices(compute: Compute, placement: Placement, sizes: list[float]) -> 
 
 def _constrained(request: JobRequest, pools: list[Pool]) -> list[Pool]:
     """The pools known to meet --node-constraint, or else those that may, as nodes can be labelled at any time."""
-    wanted = request.node_constraint
+    wanted = request.node_labels
     possible = [pool for pool in pools if not nodes.contradiction(pool, wanted)]
     if pools and not possible:
         key = nodes.contradiction(pools[0], wanted) or ""
@@ -95,9 +94,8 @@ def _selector(request: JobRequest, compute: Compute, pools: Sequence[Pool], slic
         nodes.TPU_TOPOLOGY: compute.topology if slicing == "whole" else None,
         nodes.FLEX_START: "true" if pools[0].flex_start else None,
         nodes.QUEUED: "true" if all(nodes.carries(pool, {nodes.QUEUED: "true"}) for pool in pools) else None,
-        PLACEMENT_POLICY: request.placement_policy,
     }
-    return {key: value for key, value in selector.items() if value} | request.node_constraint
+    return {key: value for key, value in selector.items() if value} | request.node_labels
 
 
 def _lacking(compute: Compute, shape: ClusterShape) -> Refusal:
@@ -146,8 +144,6 @@ def _consumption(request: JobRequest, shape: ClusterShape) -> tuple[dict[str, st
         return selector, [Taint(key, value) for key, value in selector.items()]
     if request.gke_nap_reservation:
         parts = nodes.reservation_parts(request.gke_nap_reservation)
-        if "name" not in parts:
-            raise Refusal("invalid", f"--gke-nap-reservation {request.gke_nap_reservation} names no reservation.")
         selector = {f"cloud.google.com/reservation-{key}": value for key, value in parts.items()}
         sharing = [pool for pool in shape.pools if nodes.carries(pool, {nodes.RESERVATION: parts["name"]})]
         taints = [Taint(nodes.RESERVATION, parts["name"]), *(taint for pool in sharing for taint in pool.taints)]

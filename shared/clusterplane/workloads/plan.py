@@ -25,8 +25,12 @@ class Plan(NamedTuple):
 def plan(request: JobRequest, shape: ClusterShape) -> Plan:
     """Raises Refusal for a job that cannot run. Until its image is built, a job is planned on the base image."""
     fitted = fit(request, shape)
-    volumes = mounts.volumes(request.mount, request.namespace, shape)
     wiring = fabrics.wiring(fitted)
+    buckets = mounts.Buckets(
+        claimed=(fitted.head or fitted.placement).pool.queued,
+        own_account=bool(request.service_account) and wiring.host_network,
+    )
+    volumes = mounts.volumes(request.mount, request.namespace, shape, buckets)
     failure = {
         "maxRestarts": request.restarts,
         "restartStrategy": "Recreate",

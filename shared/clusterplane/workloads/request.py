@@ -8,8 +8,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from clusterplane.findings import Refusal
 from clusterplane.workloads import mounts, values
-from clusterplane.workloads.nodes import TPU_TOPOLOGY
-from clusterplane.workloads.values import Duration, Environment, Image, ObjectName, Quantity, Text
+from clusterplane.workloads.nodes import PLACEMENT_POLICY, TPU_TOPOLOGY
+from clusterplane.workloads.values import Duration, Environment, Image, Memory, ObjectName, Quantity, Text
 
 NAME = r"[a-z]([-a-z0-9]*[a-z0-9])?"
 MAX_NAME = 28
@@ -23,6 +23,14 @@ ExitCodes = Annotated[list[Annotated[int, Field(ge=0, le=255)]], values.COMMA_LI
 Topology = Annotated[str, values.LOWER_CASE, values.matching(r"[1-9]\d{0,3}(x[1-9]\d{0,3}){1,2}", "AxB or AxBxC")]
 Platform = Annotated[str, values.matching(r"[a-z0-9]+/[a-z0-9]+", "os/arch, such as linux/arm64")]
 Location = Annotated[str, values.matching(r"gs://\S+", "a gs:// location")]
+ComputeType = Annotated[str, values.matching(r"(?a) *[-.\w]{1,63} *", "a shorthand, machine type or accelerator label")]
+Reservation = Annotated[
+    str,
+    values.matching(
+        r"(?a)(([-\w.:/]+/)?reservations/)?\w[-\w]{0,62}(/reservation(Sub)?Blocks/[-\w]{1,63}){0,2}/?",
+        "a reservation's name, path or URI",
+    ),
+]
 
 
 def _field(default: object, description: str) -> Any:
@@ -33,7 +41,7 @@ class JobRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True, coerce_numbers_to_str=True)
 
     name: str = Field(description=f"The job's name: at most {MAX_NAME} lower-case letters, digits and dashes.")
-    compute_type: Text = Field(description="A shorthand such as v6e-16, a machine type or an accelerator label.")
+    compute_type: ComputeType = Field(description="A shorthand such as v6e-16, a machine type or an accelerator label.")
     command: Text | None = _field(None, "What to run, with /bin/bash -c.")
     image: Image | None = _field(None, "The image to run.")
     base_image: Image | None = _field(None, "Build the image on this one.")
@@ -47,7 +55,7 @@ class JobRequest(BaseModel):
     num_slices: Count = _field(1, "How many slices.")
     topology: Topology | None = _field(None, "The shape of a TPU slice, such as 4x4.")
     cpu: Quantity | None = _field(None, "CPUs for each pod, in place of the whole node.")
-    memory: Quantity | None = _field(None, "Memory for each pod, such as 32Gi.")
+    memory: Memory | None = _field(None, "Memory for each pod, such as 32Gi.")
     gpus: Count | None = _field(None, "GPUs for each pod, in place of all on the node.")
 
     queue: ObjectName | None = _field(None, "The Kueue LocalQueue; by default the one that has this hardware.")
@@ -68,7 +76,10 @@ class JobRequest(BaseModel):
     gke_nap_provisioning: Annotated[Literal["on-demand", "spot", "reservation"], values.LOWER_CASE] | None = _field(
         None, "Run on auto-provisioned nodes: on-demand, spot or reservation."
     )
-    gke_nap_reservation: Text | None = _field(None, "The reservation for auto-provisioned nodes.")
+    gke_nap_reservation: Reservation | None = _field(None, "The reservation for auto-provisioned nodes.")
+    gke_mtc_enabled: bool = _field(False, "Refused: multi-tier checkpointing is not supported.")
+    gke_mtc_ramdisk_dir: Text | None = _field(None, "Refused, as --gke-mtc-enabled is.")
+    gke_custom_templates_path: Text | None = _field(None, "Refused: manifests are not made from templates.")
 
     pathways: bool = _field(False, "Run under Pathways.")
     pathways_gcs_location: Location | None = _field(None, "Pathways' scratch location, gs://...")
@@ -114,6 +125,16 @@ class JobRequest(BaseModel):
         head = f"{self.name}-pathways-head-0-0.{self.name}"
         longest = len(self.name) - (len(head) - MAX_LABEL + 1) // 2
         return [
+            (
+                self.gke_mtc_enabled or self.gke_mtc_ramdisk_dir,
+                "Multi-tier checkpointing is not supported, as jobs get no RAM disk from its driver. Leave out "
+                "--gke-mtc-enabled and --gke-mtc-ramdisk-dir, and save checkpoints to --mount gs://BUCKET:PATH:rw",
+            ),
+            (
+                self.gke_custom_templates_path,
+                "--gke-custom-templates-path is not supported, as manifests are not made from templates. "
+                "Write the manifest with -o FILE, change it and apply it with kubectl",
+            ),
             (stray and not self.pathways, f"{', '.join(stray)} can be used only with --pathways"),
             (self.pathways and not self.pathways_gcs_location, "--pathways needs --pathways-gcs-location gs://..."),
             (
@@ -141,6 +162,11 @@ class JobRequest(BaseModel):
                 f"GKE takes no alternatives for {TPU_TOPOLOGY}; use --topology",
             ),
         ]
+
+    @property
+    def node_labels(self) -> dict[str, str]:
+        """What the user asks of the nodes."""
+        return ({PLACEMENT_POLICY: self.placement_policy} if self.placement_policy else {}) | self.node_constraint
 
     def given(self) -> dict[str, Any]:
         """The job's own fields that differ from their defaults."""

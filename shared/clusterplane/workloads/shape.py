@@ -54,6 +54,7 @@ class ClusterShape(NamedTuple):
     find: Finder
     autoprovisioning: Mapping[str, int] | None = None  # the maximum of each resource type, when it is on
     gcsfuse: bool = False
+    lacks_jobset: bool = False  # of a blueprint; a live cluster says so when the job is sent
 
     def named(self, kind: str) -> dict[str, Manifest]:
         return {each["metadata"]["name"]: each for each in self.find(kind) or ()}

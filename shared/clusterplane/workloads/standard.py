@@ -12,11 +12,12 @@ JOB = "main-job"
 
 def spec(fit: Fit, volumes: Volumes, wiring: Wiring) -> Manifest:
     containers, terms = _containers(fit, volumes, wiring), fit.admission.terms[0]
+    # Topology-aware scheduling and queued provisioning count nodes without regard to an anti-affinity.
+    packed = terms.levels is not None or fit.placement.pool.queued
     pod = {
         "restartPolicy": "Never",
         **(pods.HOST_NETWORK if wiring.host_network else {}),
-        # Topology-aware scheduling picks the nodes itself, and would pick some that an anti-affinity forbids.
-        "affinity": {} if _fills_node(fit) or terms.levels is not None else _one_per_node(fit.request.name),
+        "affinity": {} if _fills_node(fit) or packed else _one_per_node(fit.request.name),
         "initContainers": list(wiring.sidecars),
         "containers": containers,
         "volumes": [*volumes.volumes, *wiring.volumes, pods.SHARED_MEMORY],

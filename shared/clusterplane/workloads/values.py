@@ -12,6 +12,9 @@ _SUFFIXES = {"": 1, "m": 1e-3, "k": 1e3} | {
     if letter + binary != "K"
 }
 _LONGEST_DURATION = 2**31 - 1
+# Linux starts no program with an argument or a variable of 128 KiB; a variable's name needs room too.
+_LONGEST_TEXT = 127 * 1024
+_LEAST_MEMORY = 6 * 2**20
 
 
 def amount(quantity: object) -> float | None:
@@ -23,10 +26,10 @@ def amount(quantity: object) -> float | None:
 def seconds(duration: object) -> int:
     found = re.fullmatch(r"([0-9]+)|(?=.)(?:([0-9]+)h)?(?:([0-9]+)m)?(?:([0-9]+)s)?", str(duration).strip())
     if not found:
-        raise ValueError(f"{duration!r} is not a duration; write hours, minutes and seconds, as in 48h, 1h30m or 90")
+        raise ValueError(f"{duration!r:.80} is not a duration; write one such as 48h, 1h30m, 45s or 90")
     total = sum(int(count or 0) * unit for count, unit in zip(found.groups(), (1, 3600, 60, 1), strict=True))
     if total > _LONGEST_DURATION:
-        raise ValueError(f"{duration} is longer than the {_LONGEST_DURATION} seconds that Kubernetes takes")
+        raise ValueError(f"{duration!s:.80} is longer than the {_LONGEST_DURATION} seconds that Kubernetes takes")
     return total
 
 
@@ -64,14 +67,29 @@ def _quantity(text: str) -> str:
     return text
 
 
+def _memory(text: str) -> str:
+    if (amount(text) or 0) < _LEAST_MEMORY:
+        raise ValueError(f"{text:.80} is less than the 6Mi that a container needs; give a unit, as in 32Gi or 500Mi")
+    return text
+
+
+def _passable(text: str) -> str:
+    if (size := len(text.encode())) > _LONGEST_TEXT:
+        raise ValueError(f"it has {size} bytes, and a program can be given at most {_LONGEST_TEXT}; put it in a file")
+    return text
+
+
 _LABEL = r"[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?"
 LOWER_CASE = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 COMMA_LIST = BeforeValidator(_comma_list)
 
-Text = Annotated[str, matching(r"[^\x00\ud800-\udfff]*", "text in UTF-8 without a NUL character")]
+Text = Annotated[
+    str, matching(r"[^\x00\ud800-\udfff]*", "text in UTF-8 without a NUL character"), AfterValidator(_passable)
+]
 Duration = Annotated[int, BeforeValidator(seconds)]
 Quantity = Annotated[str, AfterValidator(_quantity)]
-Image = Annotated[str, matching(r"(?a)\w[\w./:@-]*", "an image's name, such as python:3.12")]
+Memory = Annotated[Quantity, AfterValidator(_memory)]
+Image = Annotated[str, matching(r"(?a)\w([\w./:@-]{0,500}\w)?", "an image's name, such as python:3.12")]
 LabelValue = Annotated[str, matching(f"(?a){_LABEL}", "a label's value: letters, digits and -_. up to 63")]
 ObjectName = Annotated[str, matching(r"[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?", "a Kubernetes name")]
 Namespace = Annotated[str, matching(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", "a namespace's name")]

@@ -62,6 +62,8 @@ def cancel(worker: Worker, command: Cancel, arrived: Receipt) -> Reply:
             targets.require(worker.plane, job.scope)
         if not job.open_run:
             _adopt(worker, job, command, receipt)
+        if job.run and command.namespace not in (None, job.run.namespace):
+            raise Refusal("not_found", f"Job {job.name} is in namespace {job.run.namespace}, not {command.namespace}.")
         transitions.cancel(job, receipt, now)
 
     return _change(worker, arrived, decide)
