@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench import control_plane, measuring
-from bench.measuring import Row, duration, ratio
+from bench.measuring import Row, duration
 from clusterplane import assets
 from clusterplane.control.builds import DEPLOYMENT_TAG
 
-ROUNDS = 7
+ROUNDS = 15
 FIRESTORE = "google.cloud.firestore"
 STORAGE, PUBSUB, BUILD = "google.cloud.storage", "google.pubsub_v1", "google.cloud.devtools.cloudbuild_v1"
 CLOUD_EVENT = {"ce-specversion": "1.0", "ce-id": "1", "ce-type": "bench", "ce-source": "bench"}
@@ -31,7 +31,7 @@ def measure(scratch: Path) -> Iterator[Row]:
     calls: dict[str, tuple[Callable[[int], object], bool, list[str]]] = {
         "deployments_call": (lambda _: {"action": "list"}, False, []),
         "deployments_message": (message(action="destroy", deployment="absent"), True, [PUBSUB]),
-        "jobs_call": (lambda _: {"action": "list", "deployment": "absent"}, False, []),
+        "jobs_call": (lambda _: {"action": "history", "deployment": "absent"}, False, []),
         "jobs_message": (message(**control_plane.JOB, deployment="absent", name="job"), True, [PUBSUB]),
         "build_event": (lambda index: control_plane.message_event(ended, str(index)), True, []),
         "sweep": (lambda _: {}, False, []),
@@ -42,7 +42,11 @@ def measure(scratch: Path) -> Iterator[Row]:
         for index in range(ROUNDS + 1):
             request = {"environment": environment, "body": body(index), "headers": CLOUD_EVENT if is_event else {}}
             (folder / f"{index}.json").write_text(json.dumps(request))
-        imports = [sys.executable, "-c", f"import {', '.join(['functions_framework', FIRESTORE, *needed])}"]
+        imports = [
+            sys.executable,
+            "-c",
+            f"import os, functions_framework, {', '.join([FIRESTORE, *needed])}; os._exit(0)",
+        ]
         answer = [
             sys.executable,
             "-m",
@@ -51,9 +55,6 @@ def measure(scratch: Path) -> Iterator[Row]:
             str(assets.FUNCTIONS / "main.py"),
             str(folder),
         ]
-        baseline, cold = measuring.processes([imports, answer], ROUNDS)
-        result, against = (
-            f"{duration(cold.seconds)}, {cold.megabytes:.0f} MB",
-            ratio(cold.seconds, baseline.seconds, "imports"),
-        )
-        yield Row(f"Cold start of `{entry_point}`", result, against, "1.3 ×, 200 MB")
+        cold = measuring.compare(imports, answer, ROUNDS)
+        result = f"{duration(cold.measured.seconds)}, {cold.measured.megabytes:.0f} MB"
+        yield Row(f"Cold start of `{entry_point}`", result, cold.against("imports"), "1.3 ×, 200 MB")

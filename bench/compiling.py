@@ -21,21 +21,20 @@ def measure(scratch: Path) -> Iterator[Row]:
     def expand(blueprint: Path, *flags: str | Path) -> Command:
         return [measuring.CLUSTERPLANE, "expand", blueprint, "-o", scratch / "expanded.yaml", *flags]
 
-    commands = [[sys.executable, "-c", "import yaml"], expand(case / "blueprint.yaml", "-d", case / "deployment.yaml")]
-    baseline, whole = (cost.seconds for cost in measuring.processes(commands, 21))
-    yield Row(
-        f"`expand` of {case.name}, whole process", duration(whole), ratio(whole, baseline, "`import yaml`"), "4 ×"
-    )
+    command = expand(case / "blueprint.yaml", "-d", case / "deployment.yaml")
+    whole = measuring.compare([sys.executable, "-c", "import yaml"], command, 31)
+    result = duration(whole.measured.seconds)
+    yield Row(f"`expand` of {case.name}, whole process", result, whole.against("`import yaml`"), "4 ×")
 
     warm = statistics.median(measuring.timed(lambda: _validate(case)) for _ in range(51))
-    yield Row("Validating it warm, all offline checks", duration(warm), ratio(warm, baseline, "`import yaml`"), "0.5 ×")
+    against = ratio(warm, whole.baseline.seconds, "`import yaml`")
+    yield Row("Validating it warm, all offline checks", duration(warm), against, "0.5 ×")
 
     if COMPAT.is_dir():
-        small, large = measuring.processes([expand(COMPAT / "large" / f"{size}.yaml") for size in (100, 1000)], 5)
-        against = (
-            f"{ratio(large.seconds, small.seconds, '100 modules')}; {large.megabytes / small.megabytes:.2f} × memory"
-        )
-        yield Row("`expand` of 1,000 modules", f"{duration(large.seconds)}, {large.megabytes:.0f} MB", against, "10 ×")
+        growth = measuring.compare(expand(COMPAT / "large" / "100.yaml"), expand(COMPAT / "large" / "1000.yaml"), 7)
+        seconds, megabytes = growth.measured
+        against = f"{growth.against('100 modules')}; {megabytes / growth.baseline.megabytes:.2f} × their memory"
+        yield Row("`expand` of 1,000 modules", f"{duration(seconds)}, {megabytes:.0f} MB", against, "10 ×")
 
 
 def _validate(case: Path) -> None:

@@ -25,10 +25,21 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def processes(commands: Sequence[Command], rounds: int) -> list[Cost]:
-    """Each command's median cost. They take turns, after one round to warm the caches."""
-    runs = [[_run(command) for command in commands] for _ in range(rounds + 1)][1:]
-    return [Cost(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*runs, strict=True)]
+class Comparison(NamedTuple):
+    baseline: Cost
+    measured: Cost
+    # The median over pairs of neighbouring runs, which a machine's changing speed disturbs least.
+    times: float
+
+    def against(self, name: str) -> str:
+        return f"{self.times:.2f} × {name} ({duration(self.baseline.seconds)})"
+
+
+def compare(baseline: Command, measured: Command, rounds: int) -> Comparison:
+    """The two take turns, after one round to warm the caches."""
+    pairs = [(_run(baseline), _run(measured)) for _ in range(rounds + 1)][1:]
+    first, second = (Cost(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*pairs, strict=True))
+    return Comparison(first, second, statistics.median(b.seconds / a.seconds for a, b in pairs))
 
 
 def _run(command: Command) -> Cost:
