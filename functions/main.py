@@ -1,11 +1,15 @@
 """The entry points that functions.json names."""
 
 import functools
+import gc
 from typing import Any
 
 import flask
 import functions_framework
 from cloudevents.http.event import CloudEvent
+
+# A cold start is mostly imports, which make no garbage. By default Python would look for some every 700 objects.
+gc.set_threshold(100_000)
 
 from clusterplane.control import logs, triggers
 from clusterplane.control.envelope import Envelope, Reply

@@ -23,10 +23,14 @@ class Command(Strict):
     requested_by: str | None = Field(None, description="Who asks; recorded as a claim.")
     deployment: str | None = Field(None, pattern=DEPLOYMENT_NAME, description="The deployment that has the cluster.")
     cluster: str | None = Field(
-        None, pattern=r"^[\w-]{1,63}$", description="One of the deployment's clusters, or with `location` any other."
+        None,
+        pattern=r"^[-a-z0-9]{1,63}$",
+        description="One of the deployment's clusters, or with `location` any other.",
     )
-    location: str | None = Field(None, pattern=r"^[\w-]{1,63}$", description="The cluster's region or zone.")
-    project: str | None = Field(None, pattern=r"^\w[\w.:-]{0,99}$", description="By default the control plane's.")
+    location: str | None = Field(None, pattern=r"^[-a-z0-9]{1,63}$", description="The cluster's region or zone.")
+    project: str | None = Field(
+        None, pattern=r"^[a-z0-9][-a-z0-9.:]{0,99}$", description="By default the control plane's."
+    )
 
     @model_validator(mode="after")
     def _check_cluster(self) -> Self:
