@@ -1,6 +1,7 @@
 """Each function, from the start of its process to its first answer."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -18,7 +19,12 @@ CLOUD_EVENT = {"ce-specversion": "1.0", "ce-id": "1", "ce-type": "bench", "ce-so
 
 def measure(scratch: Path) -> Iterator[Row]:
     plane = control_plane.private_plane("bench-cold", scratch)
-    environment = {"CLUSTERPLANE_PROJECT": plane.settings.project, "CLUSTERPLANE_STORE": plane.settings.store}
+    environment = {
+        "CLUSTERPLANE_PROJECT": plane.settings.project,
+        "CLUSTERPLANE_STORE": plane.settings.store,
+        # The builds that uploads request fail at once, so that no Terraform competes for the cores.
+        "CLUSTERPLANE_BUILDER_ENV": json.dumps({"PYTHONHOME": os.devnull}),
+    }
 
     def message(**command: str) -> Callable[[int], object]:
         return lambda index: control_plane.message_event(command, f"{command.get('action')}-{index}")

@@ -2,6 +2,8 @@
 
 import functools
 import gc
+import os
+import sys
 from typing import Any
 
 import flask
@@ -10,6 +12,9 @@ from cloudevents.http.event import CloudEvent
 
 # A cold start is mostly imports, which make no garbage. By default Python would look for some every 700 objects.
 gc.set_threshold(100_000)
+# Nor should it search for pydantic's plugins, or load aiohttp for this optional transport of Cloud Build's client.
+os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+sys.modules.setdefault("google.api_core.operations_v1.transports.rest_asyncio", None)  # type: ignore[arg-type]
 
 from clusterplane.control import logs, triggers
 from clusterplane.control.envelope import Envelope, Reply
