@@ -16,6 +16,7 @@ DEPLOYABLE = [
     "hpc-gke",
     "storage-gke",
     "gke-a4x",
+    "gke-a4x-max-bm",
     "gke-a3-ultragpu",
     "community--xpk-n2-filestore",
     "gke-a3-highgpu-inference-gateway",

@@ -73,6 +73,16 @@ def test_what_is_in_use_cannot_be_deleted_and_a_vm_takes_its_disk_along(sandbox,
     assert list(sandbox.resources(name)) == [f"compute/projects/{name}/global/instanceTemplates/node"]
 
 
+def test_a_bare_metal_network_brings_its_subnetwork_and_takes_it_along(compute):
+    own = f"{SUBNETWORKS}/default-subnet-1-metal"
+    profile = "global/networkProfiles/us-central1-a-vpc-roce-metal"
+    compute("POST", "global/networks", json={"name": "metal", "networkProfile": profile}).raise_for_status()
+    assert compute("GET", own).json()["stackType"] == "IPV6_ONLY"
+
+    compute("DELETE", "global/networks/metal").raise_for_status()
+    assert compute("GET", own).status_code == 404
+
+
 def test_a_bulk_insert_makes_all_its_vms_or_none(sandbox, compute, name):
     assert bulk_insert(compute, "vm-0", "vm-1").json()["status"] == "DONE"
     assert bulk_insert(compute, "vm-2", "vm-1").status_code == 409

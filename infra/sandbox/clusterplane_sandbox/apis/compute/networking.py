@@ -51,6 +51,19 @@ class Networking:
     def insert_network(self, call: Call) -> Json:
         network = self._collections.create(call.path, call.body)
         self._plant_foreign_rule(network)
+        if own := _own_subnetwork(network):
+            collection, _, name = own.rpartition("/")
+            settings = {"name": name, "network": network["selfLink"], "stackType": "IPV6_ONLY"}
+            self._collections.create(collection, settings)
+        return self._collections.done(call, network)
+
+    @serves("compute.networks.delete")
+    def delete_network(self, call: Call) -> Json:
+        network = self._collections.target(call)
+        own = _own_subnetwork(network)
+        if own and self._links.users(network["selfLink"]) == [own]:
+            self._collections.remove(self._links.get(own))
+        self._collections.remove(network)
         return self._collections.done(call, network)
 
     def plant_foreign_rules(self) -> None:
@@ -131,6 +144,13 @@ class Networking:
             address["address"] = self.free_address(self._links.get(address["subnetwork"])["ipCidrRange"])
         else:
             address["address"] = self.free_address(EXTERNAL_RANGE)
+
+
+def _own_subnetwork(network: Json) -> str | None:
+    """The path of the subnetwork that comes and goes with a bare-metal RoCE network."""
+    zone, is_metal, _ = network.get("networkProfile", "").rpartition("/")[2].partition("-vpc-roce-metal")
+    place = Place.of(path_of(network["selfLink"]))._replace(location=zone)
+    return f"{place.regional('subnetworks')}/default-subnet-1-{network['name']}" if is_metal else None
 
 
 def _range(text: str, strict: bool = True) -> ipaddress.IPv4Network | ipaddress.IPv6Network:
