@@ -60,6 +60,9 @@ def test_cluster_toolkits_tpu_blueprint_is_deployed_runs_a_job_and_is_destroyed(
     [listed] = call(sandbox, "clusterplane-deployments", action="list")["deployments"]
     assert (listed["name"], listed["state"], listed["revision"]) == (DEPLOYMENT, "ready", 1)
     assert "instructions_gke-tpu-v6-cluster" in listed["outputs"]
+    [job_file] = call(sandbox, "clusterplane-deployments", action="files", deployment=DEPLOYMENT)["files"].values()
+    sandbox.run("kubectl", "create", "--dry-run=server", "--validate=strict", "-f", "-", input=job_file)
+    assert "cloud.google.com/gke-tpu-topology" in job_file
     named = {"deployment": DEPLOYMENT, "name": "train"}
     assert call(sandbox, "clusterplane-jobs", action="status", **named)["job"]["status"] == "Running"
 
