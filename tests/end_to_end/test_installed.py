@@ -19,7 +19,8 @@ def test_an_installed_copy_runs_the_demo_once_it_has_the_sandbox_extra(source, t
         return done.stdout + done.stderr
 
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    url = f"git+{assets.ROOT.as_uri()}"
+    # The pip that comes with Python 3.11 refuses a named requirement whose git URL has no host.
+    url = "git+" + assets.ROOT.as_uri().replace("file://", "file://localhost", 1)
     if source == "wheel":
         run("pip", "wheel", "--no-deps", assets.ROOT, env=online_environment)
         url = next(tmp_path.glob("clusterplane-*.whl")).as_uri()
